@@ -1,0 +1,88 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import type { Static, TObject } from "typebox";
+import { Value } from "typebox/value";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** Decodes UTF-8, or UTF-16 with its byte order mark. Lines end in `\n` afterwards. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** Reads a file that a user wrote. Undefined when there is none; throws the cause for a pipe or past 1 MiB. */
+export function readText(file: string): string | undefined {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new Error("not a regular file");
+  if (stats.size > MAX_BYTES) throw new Error("larger than 1 MiB");
+  return decodeText(readFileSync(file));
+}
+
+export type JsonFile =
+  | { status: "missing" }
+  /** `problem` reads `file:line: cause`. */
+  | { status: "bad"; problem: string }
+  | { status: "read"; value: Record<string, unknown>; lineOf(path: (string | number)[]): number };
+
+/** Reads a JSON object as people write it, with comments and trailing commas. An empty file is an empty object. */
+export function readJson(file: string): JsonFile {
+  try {
+    const text = readText(file);
+    if (text === undefined) return { status: "missing" };
+    const lineAt = (offset = 0): number => text.slice(0, offset).split("\n").length;
+    const errors: ParseError[] = [];
+    const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const [error] = errors;
+    if (error) {
+      const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&");
+      return { status: "bad", problem: `${file}:${lineAt(error.offset)}: ${cause.toLowerCase()}` };
+    }
+    if (tree && tree.type !== "object") return { status: "bad", problem: `${file}:1: expected an object, { … }` };
+    const lineOf = (path: (string | number)[]): number => lineAt(tree && findNodeAtLocation(tree, path)?.offset);
+    return { status: "read", value: tree ? getNodeValue(tree) : {}, lineOf };
+  } catch (error) {
+    return { status: "bad", problem: `${file}: ${(error as Error).message}` };
+  }
+}
+
+/**
+ * Reads the keys of `schema` from a settings file. A bad value is left out and the rest holds. Each property's
+ * `expected` option says in words what it takes.
+ */
+export function readSettings<Schema extends TObject>(
+  file: string,
+  schema: Schema,
+): { settings: Partial<Static<Schema>>; problem?: string } {
+  const json = readJson(file);
+  if (json.status === "missing") return { settings: {} };
+  if (json.status === "bad") return { settings: {}, problem: `${json.problem}. The file is ignored.` };
+  const settings: Record<string, unknown> = {};
+  const problems: string[] = [];
+  for (const [key, property] of Object.entries(schema.properties)) {
+    const value = json.value[key];
+    if (value === undefined) continue;
+    const [error] = Value.Errors(property, value);
+    const { expected } = property as { expected?: string };
+    const cause = expected ? `must be ${expected}` : error?.message;
+    if (error) problems.push(`${file}:${json.lineOf([key])}: "${key}" ${cause}, so it is ignored.`);
+    else settings[key] = value;
+  }
+  return { settings: settings as Partial<Static<Schema>>, problem: problems.join("\n") || undefined };
+}
+
+/** Writes a file atomically, readable by its owner alone. */
+export function writePrivate(file: string, content: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, content, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}

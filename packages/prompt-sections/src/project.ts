@@ -1,0 +1,49 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+export interface Project {
+  /** Names the project: the repository's main top level, else the working folder. A real path. */
+  root: string;
+  /** The top level that holds the working folder. It differs from `root` in a git worktree. */
+  checkout: string;
+}
+
+export function findProject(cwd: string): Project {
+  const start = realPath(cwd);
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return { root: mainCheckout(folder) ?? folder, checkout: folder };
+    if (dirname(folder) === folder) return { root: start, checkout: start };
+  }
+}
+
+/** The repository that a worktree belongs to. */
+function mainCheckout(folder: string): string | undefined {
+  const marker = join(folder, ".git");
+  const pointer = (base: string, file: string): string =>
+    realPath(resolve(base, readFileSync(file, "utf8").replace("gitdir:", "").trim()));
+  try {
+    if (!statSync(marker).isFile()) return undefined;
+    const gitDir = pointer(folder, marker);
+    const common = pointer(gitDir, join(gitDir, "commondir"));
+    // An unpacked archive can hold any `.git` file, so the repository must know this worktree too.
+    const known = dirname(dirname(gitDir)) === common && pointer(gitDir, join(gitDir, "gitdir")) === marker;
+    return known && basename(common) === ".git" ? dirname(common) : undefined;
+  } catch {
+    return undefined; // A submodule, which is a project of its own.
+  }
+}
+
+/** Resolves links in as much of an absolute path as exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}
+
+/** Whether `path` is `folder` or lies under it. */
+export function isInside(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+}

@@ -1,0 +1,126 @@
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  NormalizedBuildSystemPromptOptions,
+} from "@earendil-works/pi-coding-agent";
+import { inLayerOrder, LAYERS } from "./layers.ts";
+import { asAttribute, asText } from "./text.ts";
+
+type Options = NormalizedBuildSystemPromptOptions;
+type Source<T> = (ctx: ExtensionContext, options: Readonly<Options>) => T | Promise<T>;
+
+export interface ContextFile {
+  path: string;
+  content: string;
+}
+
+const CONTEXT_END = "\n</project_context>";
+
+/**
+ * Adds a section to every prompt. `text` is asked before each run and must give the same bytes each time; an empty
+ * text adds nothing. An inherited section stands inside `<project_context>`, so children get it from their parent.
+ */
+export function addSection(
+  pi: ExtensionAPI,
+  { name, layer, text }: { name: string; layer: "inherited" | "session"; text: Source<string | undefined> },
+): void {
+  if (!/^[a-z][a-z0-9_-]*$/.test(name)) {
+    throw new Error(`"${name}" cannot name a section: use a-z, 0-9, _ and -, and start with a letter.`);
+  }
+  if (
+    Object.values(LAYERS)
+      .flat()
+      .some((taken) => taken === name)
+  ) {
+    throw new Error(`The section name "${name}" is taken by Pi or the contract. Choose another.`);
+  }
+  if (layer === "inherited") {
+    addContextFiles(pi, async (ctx, options) => {
+      const content = await text(ctx, options);
+      return content ? [{ path: name, content }] : [];
+    });
+    return;
+  }
+  editPrompt(pi, async (ctx, options) => {
+    const body = asText((await text(ctx, options)) ?? "", [name]);
+    if (!body) return undefined;
+    options.sections[name] = body;
+    return (forced) => (forced.includes(`<${name}>\n`) ? forced : `${forced}\n\n<${name}>\n${body}\n</${name}>`);
+  });
+}
+
+/** Adds files to the end of `<project_context>`, the last section of the inherited layer. */
+export function addContextFiles(pi: ExtensionAPI, source: Source<readonly ContextFile[]>): void {
+  editPrompt(pi, async (ctx, options) => {
+    const files = (await source(ctx, options)).map(({ path, content }) => ({
+      path: asAttribute(path),
+      content: asText(content),
+    }));
+    options.contextFiles.push(...files);
+    return (forced) => {
+      const opening = (file: ContextFile): string => `\n\n<project_instructions path="${file.path}">\n`;
+      const missing = files.filter((file) => !forced.includes(opening(file)));
+      const blocks = missing.map((file) => `${opening(file)}${file.content}\n</project_instructions>`);
+      const end = forced.lastIndexOf(CONTEXT_END.trim());
+      const at = end < 0 ? forced.length : forced[end - 1] === "\n" ? end - 1 : end;
+      return forced.slice(0, at) + blocks.join("") + forced.slice(at);
+    };
+  });
+}
+
+/** Puts Pi's tool list and guidelines after the inherited layer. Any number of packages may apply it. */
+export function moveToolProse(pi: ExtensionAPI): void {
+  pi.on("context_with_system", ({ messages }) => {
+    const [head, ...rest] = messages;
+    if (head?.role !== "system" || !head.sections) return undefined;
+    // A section that only a later patch brings gets an empty place here, for models whose patches fold into the head.
+    const names = messages.flatMap((message) => (message.role === "system" ? Object.keys(message.sections ?? {}) : []));
+    const sections = Object.fromEntries(inLayerOrder(names).map((name) => [name, head.sections?.[name] ?? ""]));
+    return { messages: [{ ...head, sections }, ...rest] };
+  });
+  editPrompt(pi, (_ctx, options) => (options.customPrompt ? undefined : moveForcedToolProse));
+}
+
+function moveForcedToolProse(forced: string): string {
+  // Only Pi's own layout, with the docs right behind, is moved. That also makes a second pass do nothing.
+  const start = forced.indexOf("\n\n<tools>\n");
+  const docs = forced.indexOf("\n</rules>\n\n<docs>\n", start);
+  if (start < 0 || docs < 0 || forced.lastIndexOf("<project_context>\n", docs) >= 0) return forced;
+  const end = docs + "\n</rules>".length;
+  const rest = forced.slice(0, start) + forced.slice(end);
+  const cwd = rest.indexOf("\n</cwd>", splitInherited(rest).inherited.length);
+  const at = cwd < 0 ? rest.length : cwd + "\n</cwd>".length;
+  return rest.slice(0, at) + forced.slice(start, end) + rest.slice(at);
+}
+
+/**
+ * Cuts a system text, as it is sent, after its inherited layer. A forced text with none of Pi's sections is
+ * inherited whole.
+ */
+export function splitInherited(systemText: string): { inherited: string; rest: string } {
+  const context = systemText.lastIndexOf(CONTEXT_END);
+  const starts = LAYERS.session.map((name) => systemText.lastIndexOf(`\n\n<${name}>\n`)).filter((at) => at >= 0);
+  const at = context >= 0 ? context + CONTEXT_END.length : Math.min(systemText.length, ...starts);
+  return { inherited: systemText.slice(0, at), rest: systemText.slice(at) };
+}
+
+/**
+ * Runs `edit` on each run's prompt options. It may return the same edit for a forced text, which is applied once
+ * every extension has had its turn, so load order does not matter.
+ */
+function editPrompt(
+  pi: ExtensionAPI,
+  edit: (ctx: ExtensionContext, options: Options) => ForcedEdit | Promise<ForcedEdit>,
+): void {
+  let pending: { options: Options; editForced: ForcedEdit } | undefined;
+  pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
+    pending = { options, editForced: await edit(ctx, options) };
+  });
+  pi.on("agent_start", () => {
+    const forced = pending?.options.forceSystemPrompt;
+    if (pending?.editForced && forced !== undefined) pending.options.forceSystemPrompt = pending.editForced(forced);
+    pending = undefined;
+  });
+}
+
+type ForcedEdit = ((forced: string) => string) | undefined;
