@@ -1,0 +1,10 @@
+export type { Api, Message, Request } from "./model/request.ts";
+export { type ModelServer, type Reply, type Script, startModel } from "./model/server.ts";
+export { extensionSource, type LaunchOptions, PI_CLI, REPO } from "./pi/launch.ts";
+export type { PrintResult } from "./pi/print.ts";
+export type { Rpc, RpcEvent } from "./pi/rpc.ts";
+export type { Terminal } from "./pi/terminal.ts";
+export { createSandbox, type Files, type Sandbox } from "./sandbox.ts";
+export { createScene, type Scene, type SceneOptions } from "./scene.ts";
+export { call, inTurn } from "./scripts.ts";
+export { until } from "./until.ts";

@@ -1,0 +1,126 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { requestParts } from "@pi-kin/prompt-sections/prefix";
+import { type Api, type Request, readConversation, type Wire } from "./request.ts";
+import { type Answer, WIRES } from "./wires.ts";
+
+export interface Call {
+  name: string;
+  args: object;
+}
+
+interface FullReply {
+  text?: string;
+  reasoning?: string;
+  calls?: Call[];
+  /** In tokens. By default, four characters of the request are one, and what an earlier request had is cached. */
+  usage?: Partial<Answer["usage"]>;
+  /** Answers with an HTTP error instead. */
+  error?: { status: number; message: string };
+}
+
+/** A text, one or more tool calls, or all that a reply can be. */
+export type Reply = string | Call | Call[] | FullReply;
+
+/** May take its time. A promise that never settles is a model that hangs. */
+export type Script = (request: Request) => Reply | Promise<Reply>;
+
+export interface ModelServer {
+  url: string;
+  requests: Request[];
+  /** What the script threw. */
+  errors: unknown[];
+  stop(): Promise<void>;
+}
+
+/** Starts a loopback server that speaks OpenAI completions, OpenAI responses and Anthropic messages. */
+export async function startModel(script: Script): Promise<ModelServer> {
+  const requests: Request[] = [];
+  const errors: unknown[] = [];
+
+  async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = incoming.url?.split("?")[0] ?? "";
+    const api = (Object.keys(WIRES) as Api[]).find((name) => path.endsWith(WIRES[name].path));
+    const body: Wire = api && (await json(incoming).catch(() => undefined));
+    if (!api || !body) return fail(response, 404, `The scripted model has nothing for ${path}`);
+    const receivedAt = performance.now();
+    const text = requestParts(body)
+      .map((part) => part.text)
+      .join("");
+    const cached = requests.reduce(
+      (most, earlier) => (earlier.body.model === body.model ? Math.max(most, sharedLength(earlier.text, text)) : most),
+      0,
+    );
+    const { headers } = incoming;
+    const request: Request = {
+      index: requests.length,
+      api,
+      body,
+      headers,
+      text,
+      cached,
+      receivedAt,
+      ...readConversation(body),
+    };
+    requests.push(request);
+    const reply = inFull(await script(request));
+    request.answeredAt = performance.now();
+    if (reply.error) return fail(response, reply.error.status, reply.error.message);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    const events = WIRES[api].events(answerOf(request, reply));
+    const stream = events.map(
+      (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+    );
+    response.end(stream.join("") + (api === "openai-completions" ? "data: [DONE]\n\n" : ""));
+  }
+
+  const server = createServer((incoming, response) => {
+    handle(incoming, response).catch((error) => {
+      errors.push(error);
+      fail(response, 400, `The script threw: ${error}`);
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    errors,
+    async stop() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+function inFull(reply: Reply): FullReply {
+  if (typeof reply === "string") return { text: reply };
+  if (Array.isArray(reply)) return { calls: reply };
+  return "name" in reply ? { calls: [reply] } : reply;
+}
+
+function answerOf({ index, body, text, cached }: Request, reply: FullReply): Answer {
+  const calls = (reply.calls ?? []).map(({ name, args }, n) => ({
+    id: `call_${index}_${n}`,
+    name,
+    json: JSON.stringify(args),
+  }));
+  const prompt = reply.usage?.prompt ?? Math.ceil(text.length / 4);
+  const usage = { prompt, cached: Math.min(prompt, Math.floor(cached / 4)), output: 10, ...reply.usage };
+  return { id: `reply_${index}`, model: body.model, text: reply.text, reasoning: reply.reasoning, calls, usage };
+}
+
+function fail(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+}
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  // Whole blocks first: the server's own time is part of what benchmarks measure.
+  for (let block = 4096; block >= 1; block /= 16) {
+    while (length + block <= a.length && a.slice(length, length + block) === b.slice(length, length + block))
+      length += block;
+  }
+  return length;
+}

@@ -1,0 +1,54 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { until } from "../until.ts";
+import type { Launch } from "./launch.ts";
+
+export interface Terminal {
+  /** What is on the screen now. */
+  screen(): string;
+  type(text: string): void;
+  /** By tmux's names: `Enter`, `Escape`, `Down`, `C-o`. */
+  press(...keys: string[]): void;
+  /** Types a line, waits until it shows, and presses Enter. */
+  submit(line: string): Promise<void>;
+  /** Waits until the screen shows this, and returns the screen. */
+  waitFor(expected: string | RegExp): Promise<string>;
+}
+
+/** Starts Pi's own screen in a tmux server of its own, and waits until it takes input. */
+export async function startTerminal(
+  { args, cwd, env, signal }: Launch,
+  columns: number,
+  rows: number,
+): Promise<Terminal> {
+  if (spawnSync("tmux", ["-V"]).error) throw new Error("The terminal tests need tmux. Install it and run them again.");
+  const server = ["-u", "-f", "/dev/null", "-S", join(env.HOME ?? cwd, "tmux.sock")];
+  const tmux = (...command: string[]): string =>
+    execFileSync("tmux", [...server, ...command], { env, encoding: "utf8" });
+  const size = ["-x", `${columns}`, "-y", `${rows}`];
+  const options = ["set", "-g", "remain-on-exit", "on", ";", "set", "-s", "extended-keys", "on", ";"];
+  tmux(...options, "new-session", "-d", ...size, "-c", cwd, process.execPath, ...args);
+  signal.addEventListener("abort", () => spawnSync("tmux", [...server, "kill-server"]));
+  const screen = (): string => tmux("capture-pane", "-p");
+  const shows = (expected: string | RegExp, text: string): boolean =>
+    typeof expected === "string" ? text.includes(expected) : expected.test(text);
+  const waitFor: Terminal["waitFor"] = (expected) =>
+    until(
+      () => [screen()].find((text) => shows(expected, text)),
+      () => `${expected} on this screen:\n${screen()}`,
+    );
+  const type = (text: string): void => void tmux("send-keys", "-l", "--", text);
+  const press = (...keys: string[]): void => void tmux("send-keys", ...keys);
+  await waitFor(/%\/\d/); // The footer's context gauge.
+  return {
+    screen,
+    type,
+    press,
+    waitFor,
+    async submit(line) {
+      type(line);
+      await waitFor(line.slice(0, 20));
+      press("Enter");
+    },
+  };
+}
