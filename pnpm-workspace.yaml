@@ -7,6 +7,3 @@ saveWorkspaceProtocol: false
 autoInstallPeers: false
 allowBuilds:
   protobufjs: false
-permissions:
-  tsdown:
-    skills: false

@@ -8,10 +8,7 @@ const TASKS = {
   test: [["biome", "check", "--error-on-warnings"], ["tsc"], ["vitest", "run", "--project", "fast"]],
   "test:slow": [["vitest", "run", "--project", "slow"]],
   build: [["node", "scripts/build.ts"]],
-  pack: [
-    ["node", "scripts/build.ts"],
-    ["node", "scripts/pack.ts"],
-  ],
+  pack: [["node", "scripts/pack.ts"]],
   bench: [
     ["node", "scripts/build.ts"],
     ["node", "bench/main.ts"],
