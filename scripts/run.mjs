@@ -13,6 +13,11 @@ const TASKS = {
     ["node", "scripts/build.ts"],
     ["node", "bench/main.ts"],
   ],
+  "release:version": [
+    ["changeset", "version"],
+    ["pnpm", "install", "--no-frozen-lockfile"],
+  ],
+  "release:publish": [["node", "scripts/publish.ts"]],
   format: [["biome", "check", "--write"]],
   tool: [[]],
 };

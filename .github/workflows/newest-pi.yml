@@ -1,0 +1,24 @@
+name: Newest Pi
+
+on:
+  schedule:
+    - cron: "23 5 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+      - run: npm run tool -- pnpm update --latest "@earendil-works/*"
+      - run: npm run tool -- pi --version
+      - run: .ci/run
