@@ -18,6 +18,8 @@ export interface LaunchOptions {
   env?: Record<string, string>;
   /** Relative to the project. */
   cwd?: string;
+  /** The entry of another Pi than the workspace's. */
+  cli?: string;
 }
 
 export interface Launch {
@@ -32,7 +34,7 @@ export interface Launch {
 export function launchOf(sandbox: Sandbox, options: LaunchOptions, signal: AbortSignal): Launch {
   const extensions = (options.extensions ?? []).flatMap((path) => ["-e", sandbox.path(path)]);
   return {
-    args: [PI_CLI, ...extensions, ...(options.args ?? [])],
+    args: [options.cli ?? PI_CLI, ...extensions, ...(options.args ?? [])],
     cwd: sandbox.path(options.cwd ?? "."),
     env: { ...sandbox.env, ...options.env },
     signal,
