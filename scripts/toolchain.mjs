@@ -9,6 +9,8 @@ export const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const home = join(root, ".toolchain");
 const PNPM = "12.30.1";
 const FETCHED_NODE = "24";
+// With their defaults, npm and pnpm wait for over a minute before they report a registry that is not there.
+const QUICK_RETRIES = ["fetch-retry-mintimeout=1000", "fetch-retry-maxtimeout=3000"];
 
 /** Returns an environment whose PATH has the toolchain first. */
 export function ensureToolchain() {
@@ -43,7 +45,13 @@ function installFromNpm(folder, name, version, env) {
   mkdirSync(folder, { recursive: true });
   const manifest = { private: true, dependencies: { [name]: version }, allowScripts: { [name]: true } };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
-  return succeeds("npm", ["install", "--prefix", folder, "--no-audit", "--no-fund", "--ignore-scripts=false"], env);
+  const options = [
+    "--no-audit",
+    "--no-fund",
+    "--ignore-scripts=false",
+    ...QUICK_RETRIES.map((option) => `--${option}`),
+  ];
+  return succeeds("npm", ["install", "--prefix", folder, ...options], env);
 }
 
 function ensureNode(env) {
@@ -56,7 +64,7 @@ function ensureNode(env) {
   const present = find();
   if (present) return present;
   console.error(
-    `pi-kin: Pi needs Node 22.19 and this is ${process.version}. Fetching Node ${FETCHED_NODE} into .toolchain/`,
+    `pi-kin: This needs Node 22.19+ or 24+, and found ${process.version}. Fetching Node ${FETCHED_NODE} into .toolchain/`,
   );
   rmSync(folder, { recursive: true, force: true });
   const fromConda = ["create", "-y", "-q", "-p", folder, "--override-channels", "-c", "conda-forge"];
@@ -82,7 +90,9 @@ function ensureDependencies(env) {
   const stamp = join(root, "node_modules", ".pi-kin-installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === manifestHash()) return;
   console.error("pi-kin: Installing dependencies");
-  if (!succeeds("pnpm", ["install"], env)) throw new Error("pnpm could not install the dependencies; see above.");
+  if (!succeeds("pnpm", ["install", ...QUICK_RETRIES.map((option) => `--config.${option}`)], env)) {
+    throw new Error("pnpm could not install the dependencies; see above.");
+  }
   writeFileSync(stamp, manifestHash());
 }
 
