@@ -1,0 +1,88 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { call, extensionSource, inTurn, scene } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+
+const inspector = extensionSource("cache-inspector");
+const rules = { "AGENTS.md": "Keep functions short and name things well.\n".repeat(300), "a.txt": "alpha" };
+const clock = `export default (pi) => {
+  let minute = 10;
+  pi.on("before_agent_start", (event) => ({ systemPrompt: "Now: 2026-03-01 09:" + minute++ + "\\n" + event.systemPrompt }));
+};`;
+const readReport = (s) => JSON.parse(readFileSync(s.path("report.json"), "utf8"));
+
+test.each(["openai-completions", "openai-responses", "anthropic-messages"])(
+  "on %s, a session that only grows has no break, and the figures are the provider's",
+  async (api) => {
+    const read = { reasoning: "Hm.", calls: [call("read", { path: "a.txt" })] };
+    const model = inTurn(read, { error: { status: 503, message: "overloaded" } });
+    const s = await scene({ api, model, files: rules, extensions: [inspector] });
+    const { stderr } = await s.print(["one", "two"], { args: ["--cache-report", "report.json"] });
+    const { requests, breaks } = readReport(s);
+    expect([stderr, breaks]).toEqual(["", []]);
+    expect(requests.map((request) => request.characters)).toEqual(s.requests.map((request) => request.text.length));
+    expect(requests.map((request) => request.failed ?? request.comparedWith)).toEqual([undefined, true, 1, 3]);
+    const { cached } = s.requests[3];
+    expect(requests[3]).toMatchObject({ sharedCharacters: cached, cachedTokens: Math.floor(cached / 4) });
+    expect(statSync(s.path("report.json")).mode & 0o777).toBe(0o600);
+  },
+);
+
+test("a stranger's clock gets one notice, and what the user did is expected, across a reload and a new session", async () => {
+  const reload = `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`;
+  const s = await scene({
+    files: { ...rules, "clock.ts": clock, "reload.ts": reload },
+    extensions: [inspector, "clock.ts", "reload.ts"],
+    args: ["--cache-report", "report.json"],
+    settings: { compaction: { keepRecentTokens: 1 } },
+  });
+  const pi = s.rpc();
+  for (const prompt of ["one", "two", "/again", "three"]) await pi.prompt(prompt);
+  await pi.send({ type: "compact" });
+  await pi.prompt("four");
+  await pi.send({ type: "set_model", provider: "scripted", modelId: "other" });
+  await pi.prompt("five");
+  await pi.send({ type: "set_model", provider: "scripted", modelId: "main" });
+  await pi.prompt("six");
+  await pi.send({ type: "new_session" });
+  await pi.prompt("seven");
+  expect(pi.notices()).toEqual([expect.stringMatching(/break in system prompt, costing [\d,]+ tokens. A timestamp/)]);
+  expect(pi.events.findLast((event) => event.method === "setStatus").statusText).toMatch(/^cache \d+% · 2 breaks$/);
+  await pi.prompt("/cache");
+  expect(pi.notices().at(-1)).toContain("7 requests");
+  expect(existsSync(s.path("report.json"))).toBe(false);
+  await pi.quit();
+  const { breaks } = readReport(s);
+  expect(breaks.map(({ cause, expected }) => `${cause} ${expected}`)).toEqual([
+    "timestamp false",
+    "timestamp false",
+    "compaction true",
+    "model true",
+    "model true",
+    "session true",
+  ]);
+  const around = ({ text }) => text.slice(s.requests[1].cached - 80, s.requests[1].cached + 80);
+  expect([breaks[0].before, breaks[0].after]).toEqual(s.requests.slice(0, 2).map(around));
+});
+
+test("it changes no request, and says why a report cannot be written", async () => {
+  const s = await scene({ files: rules });
+  await s.print("one");
+  const format = await s.print("one", { extensions: [inspector], args: ["--cache-report", "report.txt"] });
+  expect(s.requests[1].body).toEqual(s.requests[0].body);
+  expect(format.stderr).toContain('ends in .json or .html, not "report.txt"');
+  const place = await s.print("one", { extensions: [inspector], args: ["--cache-report", "a.txt/report.html"] });
+  expect(place).toMatchObject({ code: 0, stdout: "done\n", stderr: expect.stringContaining("Could not write") });
+});
+
+test("/cache draws the requests at 60 columns and opens a break", async () => {
+  const s = await scene({ files: { ...rules, "clock.ts": clock }, extensions: [inspector, "clock.ts"] });
+  const terminal = await s.terminal({ columns: 60 });
+  await terminal.submit("one");
+  await terminal.waitFor("done");
+  await terminal.submit("two");
+  await terminal.waitFor(/cache \d+% · 1 break/);
+  await terminal.submit("/cache");
+  expect(await terminal.waitFor("esc close")).toMatch(/→ 2 main █+░+ +[\d,]+ +\d+% +\d+% !/);
+  terminal.press("Enter");
+  expect((await terminal.waitFor("esc back")).replace(/\s+/g, " ")).toMatch(/before .*09:10.* after .*09:11/);
+});
