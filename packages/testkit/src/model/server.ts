@@ -94,7 +94,7 @@ export async function startModel(script: Script): Promise<ModelServer> {
   };
 }
 
-function inFull(reply: Reply): FullReply {
+export function inFull(reply: Reply): FullReply {
   if (typeof reply === "string") return { text: reply };
   if (Array.isArray(reply)) return { calls: reply };
   return "name" in reply ? { calls: [reply] } : reply;
