@@ -1,0 +1,94 @@
+import { spawn } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createSandbox, sandbox, until } from "@pi-kin/testkit/vitest";
+import { publint } from "publint";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { packTarball } from "../scripts/packaging/tarball.ts";
+import { publicPackages, readManifest } from "../scripts/packaging/workspace.ts";
+import { copyRepository, freePort, npmInstall, piCommand, run } from "./support/installing.ts";
+import { EXTENSIONS, newUser, workingExtensions } from "./support/main-jobs.ts";
+
+const out = createSandbox();
+const tarballs = {};
+const source = (id) => `npm:@pi-kin/${id}@file:${tarballs[id]}`;
+
+beforeAll(async () => {
+  for (const pkg of publicPackages()) tarballs[pkg.id] = await packTarball(pkg, out.project);
+});
+afterAll(() => out.remove());
+
+test.each(publicPackages())("the tarball of $id is complete and passes publint", async ({ id, folder }) => {
+  const box = sandbox();
+  await run("tar", ["-xzf", tarballs[id]], { cwd: box.project });
+  const manifest = readManifest(box.path("package"));
+  const schemas = readdirSync(folder).filter((name) => name.endsWith(".schema.json"));
+  const types = manifest.types ?? manifest.exports["."].types;
+  const wanted = ["README.md", "LICENSE", types, ...schemas, ...(manifest.pi?.extensions ?? [])];
+  expect([...wanted, "test"].filter((name) => existsSync(box.path(`package/${name}`)))).toEqual(wanted);
+  expect(manifest.keywords).toContain("pi-package");
+  const { messages } = await publint({ pkgDir: box.path("package"), pack: false, level: "warning" });
+  expect(messages).toEqual([]);
+});
+
+test.each(EXTENSIONS)("%s installs alone with no registry, and does its job", async (id) => {
+  const user = await newUser();
+  await piCommand(user, ["install", source(id)], {
+    npm_config_offline: "true",
+    npm_config_cache: user.path("~/cache"),
+  });
+  expect(await workingExtensions(user)).toEqual([id]);
+});
+
+test("all tarballs work together, and removing them leaves Pi working", async () => {
+  const user = await newUser();
+  for (const id of EXTENSIONS) await piCommand(user, ["install", source(id)]);
+  expect(await workingExtensions(user)).toEqual(EXTENSIONS);
+  await piCommand(user, ["remove", source("subagents")]);
+  expect(await workingExtensions(user)).toEqual(EXTENSIONS.slice(0, -1));
+  for (const id of EXTENSIONS.slice(0, -1)) await piCommand(user, ["remove", source(id)]);
+  expect(await workingExtensions(user)).toEqual([]);
+});
+
+test("a git install needs no build, and can be narrowed to one package", async () => {
+  const origin = sandbox();
+  copyRepository(origin);
+  origin.git("tag", "v0.1.0");
+  origin.git("clone", "--quiet", "--bare", ".", origin.path("~/served/someone/pi-kin"));
+  const port = await freePort();
+  const options = ["--listen=127.0.0.1", `--port=${port}`, "--export-all", `--base-path=${origin.path("~/served")}`];
+  const daemon = spawn(join(origin.git("--exec-path"), "git-daemon"), options, { stdio: "ignore" });
+  onTestFinished(() => void daemon.kill());
+  const url = `git://127.0.0.1:${port}/someone/pi-kin`;
+  await until(() => run("git", ["ls-remote", url], {}).catch(() => false));
+
+  const user = await newUser();
+  const pinned = `git:${url}@v0.1.0`;
+  await piCommand(user, ["install", pinned]);
+  expect(await workingExtensions(user)).toEqual(EXTENSIONS);
+
+  const file = user.path("~/.pi/agent/settings.json");
+  const packages = [{ source: pinned, extensions: ["packages/subagents/src/index.ts"] }];
+  user.write({ [file]: JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), packages }) });
+  expect(await workingExtensions(user)).toEqual(["subagents"]);
+
+  await piCommand(user, ["remove", pinned]);
+  expect(await workingExtensions(user)).toEqual([]);
+});
+
+// The first is what an unpinned install picks on Node 20. The second is the last before ours.
+test.each(["0.74.2", "1.9.1"])("Pi %s gets one clear message, from tarballs and from sources", async (version) => {
+  const old = sandbox();
+  await npmInstall(old, [`@earendil-works/pi-coding-agent@${version}`]);
+  await npmInstall(out, ["--legacy-peer-deps", ...EXTENSIONS.map((id) => tarballs[id])]);
+  const built = EXTENSIONS.map((id) => out.path(`node_modules/@pi-kin/${id}`));
+  const sources = publicPackages(EXTENSIONS).map(({ folder }) => join(folder, "src/index.ts"));
+  for (const extensions of [built, sources]) {
+    const user = await newUser();
+    expect(await user.print("Hello.", { extensions, cli: old.path("node_modules/.bin/pi") })).toEqual({
+      code: 0,
+      stdout: "done\n",
+      stderr: `pi-kin needs Pi 1.10 or later, and this is Pi ${version}. Its extensions are off until you update Pi.\n`,
+    });
+  }
+});
