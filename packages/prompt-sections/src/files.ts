@@ -51,7 +51,7 @@ export function readJson(file: string): JsonFile {
 
 /**
  * Reads the keys of `schema` from a settings file. A bad value is left out and the rest holds. Each property's
- * `expected` option says in words what it takes.
+ * `expected` option says in words what it takes. Other keys are reported if `additionalProperties` is false.
  */
 export function readSettings<Schema extends TObject>(
   file: string,
@@ -70,6 +70,12 @@ export function readSettings<Schema extends TObject>(
     const cause = expected ? `must be ${expected}` : error?.message;
     if (error) problems.push(`${file}:${json.lineOf([key])}: "${key}" ${cause}, so it is ignored.`);
     else settings[key] = value;
+  }
+  if ((schema as { additionalProperties?: unknown }).additionalProperties === false) {
+    const known = Object.keys(schema.properties).filter((key) => key !== "$schema");
+    for (const key of Object.keys(json.value).filter((name) => name !== "$schema" && !known.includes(name))) {
+      problems.push(`${file}:${json.lineOf([key])}: "${key}" is not a setting. There are: ${known.join(", ")}.`);
+    }
   }
   return { settings: settings as Partial<Static<Schema>>, problem: problems.join("\n") || undefined };
 }
