@@ -1,0 +1,96 @@
+import MarkdownIt, { type Token } from "markdown-it";
+
+/** An `@` in prose. Only the disk can say whether it is a reference, and where that ends. */
+export interface Mention {
+  /** From 1. */
+  line: number;
+  /** The source on either side of the `@`, within its line. */
+  before: string;
+  after: string;
+}
+
+export interface Heading {
+  /** From 1. */
+  line: number;
+  level: number;
+  text: string;
+}
+
+export interface Outline {
+  mentions: Mention[];
+  headings: Heading[];
+}
+
+const REACH = 512;
+const VERBATIM_BLOCK = /^<(!--|(pre|script|style|textarea)\b)/i;
+const VERBATIM_TAG = /^<(\/?)(code|pre|kbd|samp|tt)[\s>]/i;
+
+const parser = createParser();
+
+export function isMarkdown(path: string): boolean {
+  return /\.(md|mdx|mdc|markdown)$/i.test(path);
+}
+
+/** Finds the headings of a document, and each `@` outside code and comments. */
+export function outline(markdown: string): Outline {
+  const found: Outline = { mentions: [], headings: [] };
+  const tokens = parser.parse(markdown.replaceAll("＠", "@"), {});
+  let line = 1;
+  for (const [index, token] of tokens.entries()) {
+    if (token.map) line = token.map[0] + 1; // A table's cells have no line but their row's.
+    if (token.type === "heading_open") {
+      found.headings.push({ line, level: Number(token.tag[1]), text: tokens[index + 1]?.content ?? "" });
+    } else if (token.type === "inline") {
+      addMentions(found.mentions, token.content, line);
+    } else if (token.type === "html_block" && token.content.includes("-->") && /^\s*<!--/.test(token.content)) {
+      addMentions(found.mentions, token.content, line); // Prose may follow a comment on its last line.
+    }
+  }
+  return found;
+}
+
+function addMentions(mentions: Mention[], source: string, firstLine: number): void {
+  if (!source.includes("@")) return;
+  const tokens: Token[] = [];
+  parser.inline.parse(source, parser, {}, tokens);
+  let line = firstLine;
+  let counted = 0;
+  let lineStart = 0;
+  let verbatim = false;
+  for (const token of tokens) {
+    const tag = token.type === "html_inline" && VERBATIM_TAG.exec(token.content);
+    if (tag) verbatim = !tag[1];
+    if (token.type !== "mention" || verbatim) continue;
+    const at = Number(token.info);
+    for (; counted < at; counted++) {
+      if (source[counted] === "\n") [line, lineStart] = [line + 1, counted + 1];
+    }
+    const [after = ""] = source.slice(at + 1, at + REACH).split("\n", 1);
+    mentions.push({ line, before: source.slice(Math.max(lineStart, at - REACH), at), after });
+  }
+}
+
+function createParser(): InstanceType<typeof MarkdownIt> {
+  // Emphasis and links stay plain text, since `*`, `_` and brackets belong to globs and file names too.
+  const markdown = new MarkdownIt("zero", { html: true, maxNesting: 100 });
+  markdown.block.ruler.enableOnly(["html_block"]);
+  const [htmlBlock] = markdown.block.ruler.getRules("");
+  markdown.enable(["paragraph", "code", "fence", "blockquote", "list", "table", "hr", "heading", "lheading"]);
+  markdown.enable(["escape", "backticks", "autolink", "html_inline"]);
+  markdown.core.ruler.enableOnly(["normalize", "block"]);
+  // Instructions are often wrapped in tags such as <rules>. What stands between those is still Markdown.
+  markdown.block.ruler.at(
+    "html_block",
+    (state, line, ...rest) => {
+      const start = (state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0);
+      return VERBATIM_BLOCK.test(state.src.slice(start, start + 10)) && !!htmlBlock?.(state, line, ...rest);
+    },
+    { alt: ["paragraph", "blockquote"] },
+  );
+  markdown.inline.ruler.push("mention", (state) => {
+    if (state.src[state.pos] !== "@") return false;
+    state.push("mention", "", 0).info = `${state.pos++}`;
+    return true;
+  });
+  return markdown;
+}

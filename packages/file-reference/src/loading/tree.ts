@@ -1,0 +1,60 @@
+import type { ContextFile } from "@pi-kin/prompt-sections";
+import { morePointers, POINTER } from "../wording.ts";
+import { asContextFile, type Excerpt } from "./excerpt.ts";
+
+export interface Skip {
+  reason: string;
+  /** Past a limit, so the model is told where the file is. */
+  pointer?: boolean;
+  /** The user knows already, so no warning is due. */
+  quiet?: boolean;
+}
+
+export type Outcome =
+  /** Pi loaded it. */
+  | { status: "context" }
+  | { status: "included"; excerpt: Excerpt; characters: number }
+  | { status: "repeated" }
+  | ({ status: "skipped" } & Skip);
+
+/** A context file, or what became of one reference. */
+export interface Node {
+  path: string;
+  fragment?: string;
+  /** The line of its parent that names it. */
+  line: number;
+  outcome: Outcome;
+  children: Node[];
+}
+
+const MAX_POINTERS = 50;
+
+/** Every reference in reading order, each followed by its own. */
+export function* walk(parents: Node[]): Generator<{ node: Node; parent: Node }> {
+  for (const parent of parents) {
+    for (const node of parent.children) {
+      yield { node, parent };
+      yield* walk([node]);
+    }
+  }
+}
+
+/** What the model gets: each file once, after the file that brought it in, and then the pointers. */
+export function contextFilesOf(roots: Node[]): ContextFile[] {
+  const excerpts = new Set<Excerpt>();
+  const pointed = new Set<string>();
+  for (const { node } of walk(roots)) {
+    if (node.outcome.status === "included") excerpts.add(node.outcome.excerpt);
+    if (node.outcome.status === "skipped" && node.outcome.pointer) pointed.add(labelOf(node));
+  }
+  const unlisted = pointed.size - MAX_POINTERS;
+  const pointers = [...pointed].slice(0, MAX_POINTERS).map((path, index) => ({
+    path,
+    content: unlisted > 0 && index === MAX_POINTERS - 1 ? morePointers(unlisted) : POINTER,
+  }));
+  return [...[...excerpts].map(asContextFile), ...pointers];
+}
+
+export function labelOf({ path, fragment }: Node): string {
+  return fragment ? `${path}#${fragment}` : path;
+}

@@ -1,0 +1,82 @@
+import type { EventBus, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import { ask } from "@pi-kin/prompt-sections";
+import type { Gate, Request } from "../loading/load.ts";
+import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
+
+export interface GateOptions {
+  events: EventBus;
+  agentDir: string;
+  projectRoot: string;
+  /** What the user has decided in this session. It holds even if it could not be saved. */
+  decided: Decisions;
+  /** Absent when nobody can answer. */
+  select?: ExtensionUIContext["select"];
+  /** Asks again about paths that were refused for good. */
+  askAgain?: boolean;
+  show(path: string): string;
+  warn(message: string): void;
+}
+
+// Refusal comes first: the dialog opens just after the Enter that sent a prompt.
+const CHOICES = { skip: "No, not now", allow: "Yes, allow in this project", never: "No, and do not ask again" };
+const PATHS_IN_A_DIALOG = 10;
+
+/** The gate of one load: permission-system's policy, then the user's approval. */
+export function createGate(options: GateOptions): Gate {
+  const { agentDir, projectRoot, decided, show } = options;
+  let { select } = options;
+  let saved: Decisions | undefined;
+  const asked = new Set<string>();
+
+  function decisionOn(path: string): boolean | undefined {
+    try {
+      saved ??= readDecisions(agentDir, projectRoot);
+    } catch (error) {
+      saved = {};
+      options.warn(`${(error as Error).message}. Saved approvals of references are ignored.`);
+    }
+    return decided[path] ?? saved[path];
+  }
+
+  async function askAbout(source: string, requests: Request[]): Promise<void> {
+    const list = requests.map(({ real, concern }) => `  ${show(real)} ${concern}`).join("\n");
+    const title = `Send ${requests.length > 1 ? "these files" : "this file"} to the model, as ${source} asks?\n${list}`;
+    const choice = await select?.(title, Object.values(CHOICES));
+    if (choice === undefined) select = undefined; // Escape ends all the questions.
+    if (choice !== CHOICES.allow && choice !== CHOICES.never) return;
+    const decisions = Object.fromEntries(requests.map(({ real }) => [real, choice === CHOICES.allow]));
+    Object.assign(decided, decisions);
+    try {
+      saveDecisions(agentDir, projectRoot, decisions);
+    } catch (error) {
+      options.warn(`Your answer holds for this session only. It could not be saved: ${(error as Error).message}`);
+    }
+  }
+
+  return {
+    async denial(real) {
+      const answer = await ask(options.events, "may-read", real);
+      if (answer.status === "absent") return undefined;
+      if (answer.status === "answered") {
+        return answer.value.allowed ? undefined : { reason: `denied by permission-system: ${answer.value.reason}` };
+      }
+      options.warn(`${answer.problem} References are skipped.`);
+      return { reason: "permission-system could not be asked", quiet: true };
+    },
+    async seekApproval(holder, line, requests) {
+      const isOpen = (real: string): boolean => (options.askAgain ? !decisionOn(real) : decisionOn(real) === undefined);
+      const open = requests.filter(({ real }) => !asked.has(real) && isOpen(real));
+      for (const { real } of open) asked.add(real);
+      for (let from = 0; from < open.length && select; from += PATHS_IN_A_DIALOG) {
+        await askAbout(`${show(holder)}:${line}`, open.slice(from, from + PATHS_IN_A_DIALOG));
+      }
+    },
+    refusal({ real, concern }) {
+      const decision = decisionOn(real);
+      if (decision) return undefined;
+      if (decision === false) return { reason: `it ${concern}, and you refused it`, quiet: true };
+      const how = options.select ? "/references refresh asks again" : "approve it once in an interactive session";
+      return { reason: `it ${concern} and is not approved (${how})` };
+    },
+  };
+}

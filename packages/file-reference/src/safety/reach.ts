@@ -1,0 +1,60 @@
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { findProject, isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
+
+/**
+ * What a file may bring in unasked. The user's own context file: anything. A file outside the project that it brings
+ * in, which might be another clone's: all but secrets. Any other: the project's files, secrets excepted.
+ */
+export type Reach = "anything" | "all-but-secrets" | "project";
+
+export type Concern = "is outside the project" | "looks like a secret";
+
+/** Matched against a path from the project's top, with a leading slash. */
+const SECRETS = [
+  /\/\.(git|ssh|aws|azure|gnupg|kube|docker|config\/(gcloud|gh))\//i,
+  /\/\.(env([._-][^/]*)?|envrc|dev\.vars[^/]*|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|vault[-_]\w+|mcp\.json|\w+_history)$/i,
+  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate(\.backup)?|secrets?)$/i,
+  /\/(id_(rsa|dsa|ecdsa|ed25519)[^/.]*|_netrc|kubeconfig|auth\.json|wp-config\.php|(local\.settings|settings\.local)\.json)$/i,
+  /[/._-](secrets?|credentials?|passwords?|api[-_]?keys?|service[-_]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|txt|csv|xml|conf|properties)$/i,
+  /\/\.?(secrets?|credentials?|passwords?|token(\.json|\.txt)?)$/i,
+  /\/\.?(secrets|credentials)\/(?!.*\.md$)/i,
+];
+const SAMPLE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n){1,20}(?:[\w+/]{40}|Proc-Type)/;
+
+export function isInProject({ root, checkout }: Project, real: string): boolean {
+  return isInside(checkout, real) || isInside(root, real);
+}
+
+/** Why a file with this reach may not bring in `real` unasked. */
+export function concernAbout(project: Project, reach: Reach, real: string): Concern | undefined {
+  if (reach === "anything") return undefined;
+  const top = [project.checkout, project.root].find((folder) => isInside(folder, real));
+  if (top === undefined && reach === "project") return "is outside the project";
+  const name = `/${relative(top ?? "/", real).replaceAll(sep, "/")}`;
+  return !SAMPLE.test(name) && SECRETS.some((secret) => secret.test(name)) ? "looks like a secret" : undefined;
+}
+
+export function holdsPrivateKey(text: string): boolean {
+  return PRIVATE_KEY.test(text);
+}
+
+/** Whether a context file is the user's: the global one, or one above the project. */
+export function isUsersOwn(project: Project, agentDir: string, contextFile: string): boolean {
+  const folder = realPath(dirname(contextFile));
+  if (folder === realPath(agentDir)) return true;
+  if (isInProject(project, folder) || !isInside(folder, project.checkout)) return false;
+  // Above a submodule stands the repository that it was cloned with.
+  const isSubmodule = lstatSync(join(project.root, ".git"), { throwIfNoEntry: false })?.isFile();
+  return !(isSubmodule && existsSync(join(findProject(folder).checkout, ".gitmodules")));
+}
+
+/** A link in the project is the project's word on where to go, even when the user's own file names it. */
+export function passesProjectLink(project: Project, path: string): boolean {
+  const parent = dirname(path);
+  if (parent === path) return false;
+  const folder = realPath(parent);
+  const isLink = realPath(path) !== join(folder, relative(parent, path));
+  return (isLink && isInProject(project, folder)) || passesProjectLink(project, parent);
+}
