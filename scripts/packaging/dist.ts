@@ -6,14 +6,15 @@ import { dirname, join, sep } from "node:path";
 import { build, type OutputChunk, type OutputOptions, type Plugin } from "rolldown";
 import { type Package, ROOT, readManifest, SUPPLIED_BY_PI } from "./workspace.ts";
 
-type Files = Record<string, string>;
+// Not minified, so that users can read what guards them. One wide character would slow Node's reading of the whole file.
+const READABLE_ASCII = { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } };
 
 export async function buildDist({ folder, manifest }: Pick<Package, "folder" | "manifest">, dist: string) {
   if (!manifest.pi) return compileLibrary(folder, dist);
   const extension = await bundleExtension(join(folder, "src/index.ts"));
   const cliSource = join(folder, "src/cli.ts");
   const cli = existsSync(cliSource) ? await bundleCli(cliSource) : undefined;
-  const files: Files = {
+  const files = {
     "extension.ts": shim(extension.imports.filter((id) => SUPPLIED_BY_PI.test(id))),
     "extension.d.ts": TYPES,
     "bundle.cjs": `"use strict";\nmodule.exports = (require, __filename, module = { exports: {} }, exports = module.exports) => {\n${extension.code}\nreturn module.exports.default;\n};\n`,
@@ -72,7 +73,7 @@ async function bundle(input: string, external: RegExp, output: OutputOptions): P
     experimental: { attachDebugInfo: "none" },
     onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
     plugins: [ownUrlOnlyAtTheTop(dirname(input))],
-    output: { ...output, codeSplitting: false, comments: false },
+    output: { ...output, codeSplitting: false, comments: false, minify: READABLE_ASCII },
     write: false,
   });
   return result.output[0];
