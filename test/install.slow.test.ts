@@ -22,9 +22,9 @@ test.each(publicPackages())("the tarball of $id is complete and passes publint",
   const box = sandbox();
   await run("tar", ["-xzf", tarballs[id]], { cwd: box.project });
   const manifest = readManifest(box.path("package"));
-  const schemas = readdirSync(folder).filter((name) => name.endsWith(".schema.json"));
+  const assets = readdirSync(folder).filter((name) => !/^(src|test|dist|node_modules|tsconfig.*)$/.test(name));
   const types = manifest.types ?? manifest.exports["."].types;
-  const wanted = ["README.md", "LICENSE", types, ...schemas, ...(manifest.pi?.extensions ?? [])];
+  const wanted = ["README.md", "LICENSE", types, ...assets, ...(manifest.pi?.extensions ?? [])];
   expect([...wanted, "test"].filter((name) => existsSync(box.path(`package/${name}`)))).toEqual(wanted);
   expect(manifest.keywords).toContain("pi-package");
   const { messages } = await publint({ pkgDir: box.path("package"), pack: false, level: "warning" });
