@@ -34,7 +34,7 @@ async function startRegistry() {
     npm_config_registry: url,
     npm_config_cache: tools.path("cache"),
   };
-  return { env, about: async (id) => (await fetch(`${url}/@pi-kin%2f${id}`)).json() };
+  return { url, env, about: async (id) => (await fetch(`${url}/@pi-kin%2f${id}`)).json() };
 }
 
 test("changesets release only what changed or carries the contract, and Pi installs the result", async () => {
@@ -50,7 +50,10 @@ test("changesets release only what changed or carries the contract, and Pi insta
     GIT_COMMITTER_NAME: "test",
     GIT_COMMITTER_EMAIL: "test@example.invalid",
   };
-  const npmRun = (task, env) => run("npm", ["run", task], { cwd: repo.project, env: { ...workflow, ...env } });
+  const npmRun = (...args) => run("npm", ["run", ...args], { cwd: repo.project, env: workflow });
+  // On the command line, where no setting of the user's can overrule it.
+  const local = [`--@pi-kin:registry=${registry.url}`, `--userconfig=${registry.env.npm_config_userconfig}`];
+  const publish = () => npmRun("release:publish", "--", ...local);
   const published = async () => {
     const versions = ids.map(async (id) =>
       Object.keys((await registry.about(id)).versions ?? {}).map((version) => `@pi-kin/${id}@${version}`),
@@ -70,7 +73,7 @@ test("changesets release only what changed or carries the contract, and Pi insta
     expect(touched.filter((file) => !own.test(file))).toEqual([]);
     repo.git("add", "--all");
     repo.git("commit", "--message", "chore: version packages");
-    await npmRun("release:publish", registry.env);
+    await publish();
     const after = await published();
     expect(repo.git("tag").split("\n").sort()).toEqual(after);
     return after.filter((spec) => !before.includes(spec)).map((spec) => spec.split(/[/@]/)[2]);
@@ -82,7 +85,7 @@ test("changesets release only what changed or carries the contract, and Pi insta
 
   // A second run, as after any later push, finds nothing to do.
   const all = await published();
-  await npmRun("release:publish", registry.env);
+  await publish();
   expect(await published()).toEqual(all);
 
   // What npm has is what `npm run pack` writes, byte for byte.
@@ -123,22 +126,34 @@ test("release-please writes only at the root, and takes no package's tag for its
   const { Manifest, setLogger } = load("release-please");
   setLogger(new Proxy({}, { get: () => () => undefined }));
   const commit = (sha, message) => ({ sha, message, files: ["packages/subagents/src/index.ts"] });
-  const github = (version, releases) => ({
+  const github = (version, releases, merged = []) => ({
     repository: { owner: "owner", repo: "repo", defaultBranch: "main" },
     getFileJson: async (file) => (file === MANIFEST ? { ".": version } : JSON.parse(read(file))),
     getFileContentsOnBranch: async (file) => ({ parsedContent: read(file) }),
     releaseIterator: () => releases,
     tagIterator: () => [],
+    pullRequestIterator: () => merged,
     mergeCommitIterator: () => [commit("c", "fix: third"), commit("b", "feat: second"), commit("a", "feat: first")],
   });
-  const propose = async (...state) =>
-    (await (await Manifest.fromManifest(github(...state), "main", CONFIG, MANIFEST)).buildPullRequests())[0];
+  const open = (...state) => Manifest.fromManifest(github(...state), "main", CONFIG, MANIFEST);
 
-  expect(`${(await propose("0.0.0", [])).body.releaseData[0].version}`).toBe("0.1.0");
-  const next = await propose("0.1.0", [
+  const [first] = await (await open("0.0.0", [])).buildPullRequests();
+  expect(`${first.title}`).toBe("chore(main): release 0.1.0");
+  const merged = {
+    title: `${first.title}`,
+    body: `${first.body}`,
+    headBranchName: first.headRefName,
+    labels: first.labels,
+    sha: "d",
+  };
+  const releases = await (await open("0.1.0", [], [merged])).buildReleases();
+  expect(releases.map(({ tag }) => `${tag}`)).toEqual(["v0.1.0"]);
+
+  const tags = [
     { tagName: "@pi-kin/subagents@0.1.0", sha: "b" },
     { tagName: "v0.1.0", sha: "a" },
-  ]);
+  ];
+  const [next] = await (await open("0.1.0", tags)).buildPullRequests();
   expect(`${next.body}`).toContain("/compare/v0.1.0...v0.2.0");
   const written = next.updates.map(({ path }) => path);
   expect(written).toEqual(expect.arrayContaining(["package.json", "CHANGELOG.md", MANIFEST]));
