@@ -1,0 +1,76 @@
+// npm run bench -- [SECTION …] [--rounds N] [--no-write]
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { REPO } from "@pi-kin/testkit";
+import { findLlama, type LlamaProgram } from "@pi-kin/testkit/llama";
+import { conditions } from "./report/machine.ts";
+import { render, replaceSection } from "./report/markdown.ts";
+import { micro } from "./sections/micro.ts";
+import { contexts, prefill } from "./sections/prefill.ts";
+import { firstSpawn, manyAtOnce, scaling } from "./sections/spawn.ts";
+import { characters, startup } from "./sections/startup.ts";
+import { type Findings, holdsMark, type Run } from "./trials.ts";
+
+const SECTIONS: Record<string, (run: Run) => Promise<Findings>> = {
+  prefill,
+  contexts,
+  spawn: firstSpawn,
+  many: manyAtOnce,
+  startup,
+  characters,
+  scaling,
+  micro,
+};
+const PAGE = join(REPO, "docs/performance.md");
+const USAGE = `Usage: npm run bench -- [SECTION …] [--rounds N] [--no-write]\nSections: ${Object.keys(SECTIONS).join(", ")}`;
+
+try {
+  const { names, rounds, write } = readArguments();
+  const problems: string[] = [];
+  for (const [name, section] of Object.entries(SECTIONS).filter(([name]) => names.includes(name))) {
+    console.error(`\n${name} (${Math.round(process.uptime())} s so far)`);
+    try {
+      const where = await conditions();
+      const findings = await section({ rounds, llama });
+      const text = `${render(findings)}\n\n<sub>${where}</sub>`;
+      console.log(`\n## ${name}\n\n${text}`);
+      if (write) publish(name, text, findings.files);
+      problems.push(
+        ...findings.marks.filter((mark) => !holdsMark(mark)).map((mark) => `Missed in ${name}: ${mark.name}`),
+      );
+    } catch (error) {
+      // The other sections are still worth their minutes.
+      console.error(error);
+      problems.push(`Failed, and left as it was on the page: ${name}`);
+    }
+  }
+  console.error(`\nDone in ${Math.round(process.uptime())} s.\n${problems.join("\n") || "Every mark holds."}`);
+  process.exitCode = problems.length > 0 ? 1 : 0;
+} catch (error) {
+  console.error(`${(error as Error).message}\n${USAGE}`);
+  process.exitCode = 2;
+}
+
+function readArguments(): { names: string[]; rounds: number; write: boolean } {
+  const options = { rounds: { type: "string", default: "5" }, "no-write": { type: "boolean" } } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const unknown = positionals.find((name) => !Object.hasOwn(SECTIONS, name));
+  if (unknown !== undefined) throw new Error(`No section is named "${unknown}".`);
+  if (!/^[1-9]\d*$/.test(values.rounds))
+    throw new Error(`--rounds takes a whole number from 1, not "${values.rounds}".`);
+  const names = positionals.length > 0 ? positionals : Object.keys(SECTIONS);
+  return { names, rounds: Number(values.rounds), write: !values["no-write"] };
+}
+
+function llama(): LlamaProgram {
+  const program = findLlama();
+  if (!program)
+    throw new Error("This section needs llama-server on the PATH, or micromamba, mamba or conda to install it.");
+  return program;
+}
+
+function publish(name: string, text: string, files: Record<string, string> = {}): void {
+  writeFileSync(PAGE, replaceSection(readFileSync(PAGE, "utf8"), name, text));
+  for (const [file, content] of Object.entries(files)) writeFileSync(join(REPO, "docs", file), content);
+}

@@ -1,0 +1,90 @@
+// What the inspector does for each request, and what it keeps. Needs node --expose-gc.
+import { createLedger, type Ledger, record, type Thread } from "../../packages/cache-inspector/src/ledger.ts";
+import { layOut } from "../../packages/cache-inspector/src/requests/layout.ts";
+import type { Measurement } from "../sections/micro.ts";
+import { median } from "../trials.ts";
+import { prose } from "../work.ts";
+
+const RESULT = prose("result", 4000);
+const TOOLS = ["read", "bash", "edit", "write"].map((name) => ({ name, description: prose(name, 600) }));
+
+const TURNS = {
+  "OpenAI completions": (id: string) => [
+    { role: "assistant", tool_calls: [{ id, type: "function", function: { name: "read", arguments: "{}" } }] },
+    { role: "tool", tool_call_id: id, content: RESULT },
+  ],
+  Anthropic: (id: string) => [
+    { role: "assistant", content: [{ type: "tool_use", id, name: "read", input: {} }] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: id, content: RESULT }] },
+  ],
+};
+
+/** A payload of about 4 KB for each turn. It shares no string with any other, which is the dearest case. */
+function payload(wire: keyof typeof TURNS, turns: number, system = "You help."): unknown {
+  const messages = Array.from({ length: turns }, (_, turn) => TURNS[wire](`call_${turn}`)).flat();
+  return JSON.parse(JSON.stringify({ model: "m", system, tools: TOOLS, messages }));
+}
+
+function send(ledger: Ledger, thread: Thread, body: unknown): void {
+  const usage = { promptTokens: 100_000, cachedTokens: 99_500, writtenTokens: 0 };
+  record(ledger, thread, { parts: layOut(body), sentAt: 0, model: "p/m", lifetimeMs: 1, failed: false, ...usage });
+}
+
+function msEach(make: (round: number) => unknown): number {
+  const [ledger, thread] = [createLedger(), {}];
+  const times = Array.from({ length: 41 }, (_, round) => {
+    const body = make(round);
+    const start = performance.now();
+    send(ledger, thread, body);
+    return performance.now() - start;
+  });
+  return median(times);
+}
+
+const kept: unknown[] = [];
+
+function megabytesKept(work: () => unknown): number {
+  const heap = (): number => {
+    if (!globalThis.gc) throw new Error("This needs node --expose-gc.");
+    globalThis.gc();
+    return process.memoryUsage().heapUsed / 2 ** 20;
+  };
+  const before = heap();
+  kept.push(work());
+  return heap() - before;
+}
+
+const clock = (round: number): string => `It is ${new Date(round * 1000).toISOString()}.`;
+
+function brokenSession(requests: number): unknown {
+  const [ledger, thread] = [createLedger(), {}];
+  for (let round = 0; round < requests; round++) send(ledger, thread, payload("Anthropic", 10, clock(round)));
+  return [ledger, thread];
+}
+
+export async function measure(): Promise<Measurement[]> {
+  const anthropic = msEach(() => payload("Anthropic", 100));
+  const [ledger, parent]: [Ledger, Thread] = [createLedger(), {}];
+  send(ledger, parent, payload("Anthropic", 100));
+  const forks = (): Thread[] =>
+    Array.from({ length: 14 }, () => {
+      const fork = { child: { name: "fork", sharesHead: true }, last: parent.last };
+      send(ledger, fork, payload("Anthropic", 101));
+      return fork;
+    });
+  const ms = { unit: "ms", mark: 2 };
+  return [
+    { name: "a 400 KB OpenAI completions request", value: msEach(() => payload("OpenAI completions", 100)), ...ms },
+    { name: "a 400 KB Anthropic request", value: anthropic, ...ms },
+    { name: "the same with a break", value: msEach((round) => payload("Anthropic", 100, clock(round))), ...ms },
+    { name: "ten times the request", value: msEach(() => payload("Anthropic", 1000)) / anthropic, unit: "×", mark: 12 },
+    { name: "kept for 14 forks of a 400 KB parent", value: megabytesKept(forks), unit: "MB", mark: 0.4 },
+    { name: "kept after 1,000 broken requests", value: megabytesKept(() => brokenSession(1000)), unit: "MB" },
+    {
+      name: "kept after 10,000 broken requests",
+      value: megabytesKept(() => brokenSession(10_000)),
+      unit: "MB",
+      mark: 2,
+    },
+  ];
+}
