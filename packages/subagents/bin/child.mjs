@@ -1,0 +1,15 @@
+// Starts Pi for a child with `isolation: "process"`. Pi's arguments arrive over the IPC channel, because they may
+// hold a key and a command line is open to every user of the machine.
+import { pathToFileURL } from "node:url";
+
+process.once("message", ({ argv, launch }) => {
+  process.argv.splice(1, process.argv.length, ...argv);
+  globalThis[Symbol.for("pi-kin.subagents.launch")] = launch;
+  import(pathToFileURL(argv[0]).href);
+});
+
+// The parent is gone. Pi ends its shells on SIGTERM; the timer covers an extension that holds up the shutdown.
+process.once("disconnect", () => {
+  setTimeout(() => process.exit(1), 2000).unref();
+  process.kill(process.pid, "SIGTERM");
+});

@@ -1,0 +1,82 @@
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
+
+export interface Field {
+  key: string;
+  value: unknown;
+  line: number;
+}
+
+export interface Frontmatter {
+  fields: Field[];
+  body: string;
+  /** False when the second `---` is missing. */
+  closed: boolean;
+}
+
+const KEY = /^["']?([A-Za-z][\w-]*(?: [A-Za-z]+)?)["']?\s*:(?!\/\/)(.*)$/;
+
+/** Reads frontmatter as YAML, or else one key at a time. Undefined when the text has none. */
+export function readFrontmatter(text: string): Frontmatter | undefined {
+  const lines = text.split("\n");
+  const start = lines.findIndex((line) => line.trim() !== "");
+  if (lines[start]?.trim() !== "---") return undefined;
+  const length = lines.slice(start + 1).findIndex((line) => /^(---|\.\.\.)\s*$/.test(line));
+  const block = lines.slice(start + 1, length < 0 ? undefined : start + 1 + length).map(withPlainSpaces);
+  const chunks = splitByKey(block, start + 2);
+  const whole = parseYaml(block.join("\n"));
+  const fields = whole
+    ? Object.entries(whole).map(([key, value]) => ({
+        key,
+        value,
+        line: chunks.find((chunk) => chunk.key === key)?.line ?? start + 1,
+      }))
+    : chunks.map(({ key, line, rest }) => ({ key, line, value: readValue(rest) }));
+  return {
+    fields,
+    body:
+      length < 0
+        ? ""
+        : lines
+            .slice(start + length + 2)
+            .join("\n")
+            .trim(),
+    closed: length >= 0,
+  };
+}
+
+function withPlainSpaces(line: string): string {
+  return line.replaceAll("\u00a0", " ").replace(/^\t+/, (tabs) => "  ".repeat(tabs.length));
+}
+
+function splitByKey(lines: string[], firstLine: number): { key: string; line: number; rest: string }[] {
+  const chunks: { key: string; line: number; rest: string }[] = [];
+  // Claude Code writes examples into a description, with lines such as "Context: …" and "user: …".
+  let inExample = false;
+  for (const [index, line] of lines.entries()) {
+    const [, key, rest = ""] = (!inExample && KEY.exec(line)) || [];
+    const open = chunks.at(-1);
+    if (key) chunks.push({ key, rest, line: firstLine + index });
+    else if (open) open.rest += `\n${line}`;
+    if (/<\/?example>/.test(line)) {
+      inExample = line.lastIndexOf("<example>") > line.lastIndexOf("</example>");
+      inExample &&= lines.slice(index).some((later) => later.includes("</example>"));
+    }
+  }
+  return chunks;
+}
+
+function readValue(rest: string): unknown {
+  const parsed = parseYaml(`value: ${rest}`);
+  return parsed && Object.keys(parsed).length === 1 ? parsed.value : rest.trim();
+}
+
+function parseYaml(yaml: string): Record<string, unknown> | undefined {
+  // The parser would print a warning of its own about a tag, as in `description: !important`.
+  if (/(^|:)\s*!/m.test(yaml)) return undefined;
+  try {
+    const { frontmatter } = parseFrontmatter(`---\n${yaml}\n---`);
+    return typeof frontmatter === "object" && !Array.isArray(frontmatter) ? frontmatter : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,86 @@
+import { homedir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { getCurrentTools } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { isInside, realPath } from "@pi-kin/prompt-sections/project";
+import { isGranted } from "../resolve/grants.ts";
+import type { Spec } from "../resolve/spec.ts";
+import type { Worktree } from "../runs/worktree.ts";
+import { CHILD_TOOLS, PARENT_TOOLS } from "../tools.ts";
+import { refusals, toChild } from "../wording.ts";
+
+/** Makes the granted tools callable, and refuses every other call when it is made. */
+export function limitTools(pi: ExtensionAPI, spec: Spec): void {
+  let unregistered: string[] = [];
+  pi.on("session_start", (_event, ctx) => {
+    // A resumed child keeps the tools that it had loaded.
+    const earlier = spec.origin ? [] : getCurrentTools(ctx.sessionManager.buildSessionProjection().messages);
+    pi.setActiveTools([...spec.activeTools, ...earlier.map(({ name }) => name)]);
+    const active = pi.getActiveTools();
+    unregistered = spec.activeTools.filter((name) => !active.includes(name));
+  });
+  // In a process of its own, a child's MCP tools register after it has started.
+  pi.on("before_agent_start", async () => {
+    if (unregistered.length === 0) return;
+    await Promise.allSettled(pi.getPendingNamespaces().map(({ ready }) => ready));
+    pi.setActiveTools([...pi.getActiveTools(), ...unregistered.splice(0)]);
+  });
+
+  pi.on("tool_call", ({ toolName, input }) => {
+    const reason = refusalOf(spec, toolName, input as Record<string, unknown>);
+    return reason ? { block: true, reason } : undefined;
+  });
+
+  // The parent's head cannot gain the declarations that a search loads, so the result has their signatures.
+  pi.on("tool_result", ({ toolName, details, content }) => {
+    const loaded = (details as { loaded?: string[] } | undefined)?.loaded;
+    if (toolName !== "tool_search" || spec.head.kind === "own" || !loaded?.length) return undefined;
+    const tools = pi.getAllTools().filter(({ name }) => loaded.includes(name));
+    return { content: [...content, { type: "text", text: toChild.loaded(tools) }] };
+  });
+}
+
+function refusalOf(spec: Spec, tool: string, input: Record<string, unknown>): string | undefined {
+  const target = tool === "call_tool" && isGranted(spec.grant, tool) ? `${input.name}` : tool;
+  if (PARENT_TOOLS.includes(target)) return refusals.cannotDelegate;
+  if (!isGranted(spec.grant, target)) {
+    const granted = spec.grant.allow.filter((name) => isGranted(spec.grant, name) && !CHILD_TOOLS.includes(name));
+    return refusals.notGranted(target, granted);
+  }
+  return spec.worktree && strayFromWorktree(spec.worktree, spec.cwd, spec.identity.ownFolders, input);
+}
+
+/** A worktree's child inherits absolute paths into its parent's checkout, from the history and the prompt. */
+export function strayFromWorktree(
+  { origin, path: tree }: Pick<Worktree, "origin" | "path">,
+  cwd: string,
+  ownFolders: string[],
+  input: Record<string, unknown>,
+): string | undefined {
+  const candidates = Object.entries(input).flatMap(([key, value]) => {
+    if (typeof value !== "string") return [];
+    if (key === "command") return pathsInCommand(value, origin);
+    return /path|file|dir|cwd/i.test(key) ? [value.replace(/^@/, "")] : [];
+  });
+  for (const written of candidates) {
+    const plain = written.startsWith("file:///") ? fileURLToPath(written) : written;
+    const real = realPath(resolve(cwd, plain.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir())));
+    if (isInside(origin, real) && !ownFolders.some((folder) => isInside(realPath(folder), real))) {
+      return refusals.outsideWorktree(written, join(tree, relative(origin, real)));
+    }
+  }
+  return undefined;
+}
+
+/** The words of a command that may be paths out of the working folder. */
+function pathsInCommand(command: string, origin: string): string[] {
+  // A space in the checkout's own path must not split it.
+  const spaced = origin.split("/").filter((part) => part.includes(" "));
+  const bare = command.replace(/["']|\\(?= )/g, "");
+  const joined = spaced.reduce((text, part) => text.replaceAll(part, part.replaceAll(" ", "\0")), bare);
+  return joined
+    .split(/[\s;|&<>()`=:,]+/)
+    .map((word) => word.replace(/^-[A-Za-z](?=\/)/, "").replaceAll("\0", " "))
+    .filter((word) => word.length < 4096 && /^(\/|~|\$\{?HOME|\.\.)/.test(word));
+}

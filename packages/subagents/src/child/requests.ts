@@ -1,0 +1,86 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { splitInherited } from "@pi-kin/prompt-sections";
+import { type Interceptor, interceptRequests } from "../host.ts";
+import { isGranted } from "../resolve/grants.ts";
+import { isSystem, openingText, type Prompt, promptOf } from "../resolve/head.ts";
+import type { OwnHead, Spec } from "../resolve/spec.ts";
+import { BRIEF } from "../wording.ts";
+import type { Launch } from "./protocol.ts";
+
+/** The transcript entry that keeps a child's own system text, so that a resumed child sends the same. */
+const HEAD_ENTRY = "pi-kin.subagents.head";
+
+export function shapeRequests(pi: ExtensionAPI, { spec, prefix = [] }: Launch): void {
+  const { head } = spec;
+  interceptRequests(pi, head.kind === "own" ? withOwnHead(pi, spec, head) : withPrefix(spec, prefix));
+}
+
+/** Opens each request with the parent's messages, exactly as the parent sent them. */
+function withPrefix(spec: Spec, prefix: AgentMessage[]): Interceptor {
+  return async (messages, next) => {
+    const start = inheritedLength(spec, messages);
+    if (start === undefined) return [...prefix.filter(isSystem), ...conversation(spec, await next(messages))];
+    // Extensions have already edited the history in the parent. Here they see only what is new.
+    const system = getCurrentSystemMessage(messages);
+    const own = conversation(
+      spec,
+      await next([...(system ? [system] : []), ...messages.slice(start).filter((m) => !isSystem(m))]),
+    );
+    return [...prefix, ...own.slice(inheritedLength(spec, own) ?? 0)];
+  };
+}
+
+/** How many messages are the parent's history. Undefined without one, or once the child's compaction has cut it. */
+function inheritedLength({ origin }: Spec, messages: AgentMessage[]): number | undefined {
+  if (!origin || messages.some((m) => m.role === "compactionSummary" && m.timestamp > origin.timestamp))
+    return undefined;
+  const at = messages.findIndex(
+    (message) =>
+      message.role === "assistant" &&
+      message.timestamp === origin.timestamp &&
+      message.content.some((block) => block.type === "toolCall" && block.id === origin.callId),
+  );
+  return at < 0 ? undefined : at;
+}
+
+function withOwnHead(pi: ExtensionAPI, spec: Spec, head: OwnHead): Interceptor {
+  let content: string | undefined;
+  pi.on("session_start", (_event, ctx) => {
+    const kept = ctx.sessionManager
+      .getEntries()
+      .findLast((entry) => entry.type === "custom" && entry.customType === HEAD_ENTRY);
+    const data = kept?.type === "custom" ? (kept.data as { id: string; content: string }) : undefined;
+    if (data?.id === spec.id) content = data.content;
+  });
+  return async (messages, next) => {
+    const request = await next(messages);
+    if (content === undefined) {
+      content = systemText(head, promptOf(request, messages));
+      pi.appendEntry(HEAD_ENTRY, { version: 1, id: spec.id, content });
+    }
+    const { toolsAdded = [], timestamp = 0 } = getCurrentSystemMessage(request) ?? {};
+    const tools = toolsAdded.filter(({ name }) => isGranted(spec.grant, name));
+    return [{ role: "system", content, toolsAdded: tools, timestamp }, ...conversation(spec, request)];
+  };
+}
+
+function systemText({ opening, sessionLayer, agentLayer }: OwnHead, own: Prompt): string {
+  const inherited = typeof opening === "string" ? opening : openingText(opening, own);
+  const session = sessionLayer ? splitInherited(own.text).rest.trim() : "";
+  return [inherited, session, agentLayer].filter(Boolean).join("\n\n");
+}
+
+/** The messages without the system's, and with the brief put back if a compaction took it. */
+function conversation(spec: Spec, messages: AgentMessage[]): AgentMessage[] {
+  const rest = messages.filter((message) => !isSystem(message));
+  const summary = rest.findIndex((message) => message.role === "compactionSummary");
+  if (summary < 0 || rest.some((message) => isBrief(spec, message))) return rest;
+  const brief: AgentMessage = { role: "custom", customType: BRIEF, content: spec.brief, display: false, timestamp: 0 };
+  return rest.toSpliced(summary + 1, 0, brief);
+}
+
+export function isBrief(spec: Spec, message: object): boolean {
+  return (message as { details?: { briefOf?: string } }).details?.briefOf === spec.id;
+}

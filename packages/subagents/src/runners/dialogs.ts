@@ -1,0 +1,82 @@
+import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
+import { truncateToWidth } from "@earendil-works/pi-tui";
+import { warn } from "@pi-kin/prompt-sections";
+import type { Parent } from "../parent/session.ts";
+import { unlessAborted } from "../waiting.ts";
+
+/** All of a child's UI that reaches the parent's screen. Its widgets, status and title do not. */
+export type ChildDialogs = Pick<ExtensionUIContext, "select" | "confirm" | "input" | "editor" | "custom" | "notify">;
+
+export interface Asker {
+  name: string;
+  /** The run is ending. */
+  signal: AbortSignal;
+  /** Stops the run's clock for as long as `work` takes. */
+  offTheClock<T>(work: Promise<T>): Promise<T>;
+}
+
+/** Shows the dialogs of a family's children on the parent's screen, one at a time. */
+export class Screen {
+  private line: Promise<unknown> = Promise.resolve();
+  private readonly noticed = new Set<string>();
+  private readonly parent: () => Promise<Parent>;
+
+  /** `parent` waits out a `/reload`. */
+  constructor(parent: () => Promise<Parent>) {
+    this.parent = parent;
+  }
+
+  dialogsFor(asker: Asker): ChildDialogs {
+    const titled = (title: string): string => `[${asker.name}] ${title}`;
+    return {
+      select: (title, choices, options) =>
+        this.show(asker, options, (ui, opts) => ui.select(titled(title), choices, opts)),
+      input: (title, hint, options) => this.show(asker, options, (ui, opts) => ui.input(titled(title), hint, opts)),
+      confirm: async (title, message, options) =>
+        (await this.show(asker, options, (ui, opts) => ui.confirm(titled(title), message, opts))) ?? false,
+      editor: (title, text) => this.show(asker, {}, (ui) => ui.editor(titled(title), text)),
+      custom: (factory, options) =>
+        this.show(asker, {}, (ui, { signal }) =>
+          ui.custom<unknown>(async (tui, theme, keys, done) => {
+            signal?.addEventListener("abort", () => done(undefined));
+            const component = await factory(tui, theme, keys, done);
+            const render = component.render.bind(component);
+            component.render = (width) => [
+              truncateToWidth(theme.fg("accent", ` ${titled("")}`), width),
+              ...render(width),
+            ];
+            return component;
+          }, options),
+        ) as Promise<never>,
+      notify: (message, type = "info") => this.notify(titled(message), message, type),
+    };
+  }
+
+  /** Siblings load the same extensions, so what one of them has said the others do not repeat. */
+  private notify(text: string, message: string, type: "info" | "warning" | "error"): void {
+    if (this.noticed.has(message)) return;
+    if (this.noticed.size >= 500) this.noticed.clear();
+    this.noticed.add(message);
+    void this.parent().then(({ ctx }) => (type === "warning" ? warn(ctx, text) : ctx.ui.notify(text, type)));
+  }
+
+  private show<T>(
+    asker: Asker,
+    options: ExtensionUIDialogOptions | undefined,
+    open: (ui: ExtensionUIContext, options: ExtensionUIDialogOptions) => Promise<T>,
+  ): Promise<T | undefined> {
+    const withdrawn = AbortSignal.any([asker.signal, ...(options?.signal ? [options.signal] : [])]);
+    const shown = this.line.then(async () => {
+      while (!withdrawn.aborted) {
+        const { ctx, gone } = await this.parent();
+        const signal = AbortSignal.any([withdrawn, gone]);
+        const answer = await unlessAborted(open(ctx.ui, { ...options, signal }), signal).catch(() => undefined);
+        // A `/reload` closes the dialog, which is no answer: ask again.
+        if (!gone.aborted) return answer;
+      }
+      return undefined;
+    });
+    this.line = shown.catch(() => undefined);
+    return asker.offTheClock(unlessAborted(shown, withdrawn).catch(() => undefined));
+  }
+}

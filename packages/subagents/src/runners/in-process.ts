@@ -1,0 +1,161 @@
+import {
+  type AgentSession,
+  createAgentSession,
+  createCodemodeExtension,
+  createMcpExtension,
+  createToolSearchExtension,
+  DefaultResourceLoader,
+  type ExtensionAPI,
+  type ExtensionFactory,
+  type LoadExtensionsResult,
+  parseArgs,
+  SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import type { Command } from "../child/protocol.ts";
+import { playChild } from "../child/role.ts";
+import { viewOf } from "../discovery.ts";
+import { instantiate, keepProvidersOf } from "../host.ts";
+import { fullName } from "../resolve/models.ts";
+import { atMost } from "../waiting.ts";
+import { refusals } from "../wording.ts";
+import { type Child, CLOSE_MS, type Start } from "./runner.ts";
+
+const ROLE = "pi-kin-subagent";
+
+/** Runs a child as a session in this process, with extension instances of its own. */
+export function startInProcess(start: Start): Child {
+  let obey: ((command: Command) => void) | undefined;
+  let session: AgentSession | undefined;
+  const role: ExtensionFactory = (pi) => {
+    playChild(pi, start.launch, {
+      report: start.onReport,
+      onCommand(listener) {
+        obey = listener;
+      },
+    });
+    borrowTools(pi, start);
+  };
+  const ready = createSession(start, role).then(async (created) => {
+    session = created;
+    await created.bindExtensions({
+      mode: start.parent.ctx.mode,
+      uiContext: start.launch.identity.attended
+        ? { ...created.extensionRunner.getUIContext(), ...start.dialogs }
+        : undefined,
+      onError({ event, extensionPath, error }) {
+        if (event === "send_message" && !created.isStreaming) start.onFailure(error);
+        // The parent's MCP extension serves the servers that a child's extensions register.
+        else if (event !== "register_mcp_server") start.dialogs.notify(`${extensionPath}: ${error}`, "warning");
+      },
+    });
+  });
+  return {
+    ready,
+    send: (command) => obey?.(command),
+    async close() {
+      await atMost(CLOSE_MS, ready);
+      if (!session) return void ready.catch(() => undefined).then(() => session?.dispose());
+      if (session.isStreaming) obey?.({ type: "abort" });
+      await atMost(CLOSE_MS, session.waitForIdle());
+      await atMost(CLOSE_MS, session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" }));
+      session.dispose();
+    },
+  };
+}
+
+async function createSession(start: Start, role: ExtensionFactory): Promise<AgentSession> {
+  const { parent, launch, resources, projectTrusted } = start;
+  const { spec } = launch;
+  const model = parent.ctx.modelRegistry.find(spec.model.provider, spec.model.id) ?? parent.ctx.model;
+  if (!model || fullName(model) !== fullName(spec.model))
+    throw new Error(refusals.unknownModel(fullName(spec.model), []));
+  const shared = parent.session?.settingsManager;
+  const settingsManager =
+    shared?.isProjectTrusted() === projectTrusted
+      ? shared
+      : SettingsManager.inMemory(parent.pi.getSettings(), { projectTrusted });
+  const extensions = await loadExtensions(start, role, settingsManager);
+  if (parent.session) keepProvidersOf(extensions);
+  const { session } = await createAgentSession({
+    cwd: spec.cwd,
+    agentDir: parent.agentDir,
+    model,
+    thinkingLevel: spec.thinking,
+    modelRuntime: parent.session?.modelRuntime,
+    settingsManager,
+    resourceLoader: viewOf(resources, extensions, parent.warn),
+    sessionManager: SessionManager.open(start.transcript, undefined, spec.cwd),
+  });
+  if (parent.session) keepProvidersOf(extensions);
+  return session;
+}
+
+async function loadExtensions(
+  { parent, resources, ownPath }: Start,
+  role: ExtensionFactory,
+  settingsManager: SettingsManager,
+): Promise<LoadExtensionsResult> {
+  const builtIn: Record<string, ExtensionFactory> = {
+    codemode: createCodemodeExtension(),
+    "tool-search": createToolSearchExtension(),
+    ...(parent.session ? {} : { mcp: createMcpExtension() }),
+  };
+  const loadable = (path: string): boolean =>
+    path.startsWith("builtin:") ? path.slice(8) in builtIn : !path.startsWith("<");
+  const paths = resources.extensions.map(({ path }) => path).filter((path) => path !== ownPath && loadable(path));
+  const loader = new DefaultResourceLoader({
+    // Pi keeps loaded extension modules for one folder at a time, so the child's own would load them all again.
+    cwd: parent.ctx.cwd,
+    agentDir: parent.agentDir,
+    settingsManager,
+    noExtensions: true,
+    additionalExtensionPaths: paths,
+    extensionFactories: [
+      { name: ROLE, factory: role },
+      ...Object.entries(builtIn).map(([name, factory]) => ({ name, factory, builtin: true })),
+    ],
+  });
+  const loaded = await instantiate(loader, paths);
+  // An extension that did not load may have been somebody's guard.
+  const failure = loaded.errors.find(({ path }) => !loaded.extensions.some((extension) => extension.path === path));
+  if (failure) throw new Error(`${failure.path}: ${failure.error}`);
+  for (const extension of loaded.extensions) {
+    const sourceInfo =
+      resources.extensions.find(({ path }) => path === extension.path)?.sourceInfo ?? extension.sourceInfo;
+    for (const owned of [extension, ...extension.tools.values(), ...extension.commands.values()])
+      owned.sourceInfo = sourceInfo;
+  }
+  loaded.extensions.sort((a, b) => Number(b.path === `<inline:${ROLE}>`) - Number(a.path === `<inline:${ROLE}>`));
+  const flags = parent.session?.extensionRunner.getFlagValues() ?? parseArgs(process.argv.slice(2)).unknownFlags;
+  for (const [name, value] of flags) loaded.runtime.flagValues.set(name, value);
+  return loaded;
+}
+
+/**
+ * Lends the child the parent's MCP tools, and others that have no file to load again. A call runs the parent's
+ * connection directly, so only the child's guards see it and nobody is asked twice.
+ */
+function borrowTools(pi: ExtensionAPI, { parent: { session, pi: parentPi }, resources }: Start): void {
+  if (!session) return;
+  const hasMcp = resources.extensions.some(({ path }) => path === "builtin:mcp");
+  const borrowed = new Set<string>();
+  const borrowNew = (): void => {
+    for (const { name, sourceInfo } of session.getAllTools()) {
+      const lent = sourceInfo.path === "builtin:mcp" ? hasMcp : sourceInfo.path.startsWith("<");
+      const definition = lent && !borrowed.has(name) && session.getToolDefinition(name);
+      if (!definition) continue;
+      borrowed.add(name);
+      // Looked up again for each call: after `/reload` the parent has new connections.
+      pi.registerTool({
+        ...definition,
+        execute: (...call) => (session.getToolDefinition(name) ?? definition).execute(...call),
+      });
+    }
+  };
+  borrowNew();
+  const pending = hasMcp ? parentPi.getPendingNamespaces() : [];
+  pi.on("session_start", () => {
+    for (const { namespace, ready } of pending) pi.registerPendingNamespace(namespace, ready.then(borrowNew));
+  });
+}

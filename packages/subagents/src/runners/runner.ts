@@ -1,0 +1,64 @@
+import { ask } from "@pi-kin/prompt-sections";
+import type { Command, Launch, Report } from "../child/protocol.ts";
+import { type Discovery, discover, narrow } from "../discovery.ts";
+import type { Parent } from "../parent/session.ts";
+import { causes } from "../wording.ts";
+import type { ChildDialogs } from "./dialogs.ts";
+
+/** What a runner needs to start a child. */
+export interface Start {
+  parent: Parent;
+  launch: Launch;
+  transcript: string;
+  /** Narrowed by the child's filters. */
+  resources: Discovery;
+  /** This extension's path among them. */
+  ownPath: string;
+  /** Whether Pi may load the project's own files in the child's folder. */
+  projectTrusted: boolean;
+  dialogs: ChildDialogs;
+  onReport(report: Report): void;
+  /** The child cannot go on. */
+  onFailure(cause: string): void;
+}
+
+/** A child in this process or in its own. */
+export interface Child {
+  /** Resolves when it takes commands. */
+  ready: Promise<void>;
+  send(command: Command): void;
+  /** Ends it, in a bounded time, whatever it is doing. Never rejects. */
+  close(): Promise<void>;
+}
+
+/** How long a child's extensions and tools get to end on their own. */
+export const CLOSE_MS = 2000;
+
+export async function prepareStart(
+  parent: Parent,
+  { spec, prefix }: Pick<Launch, "spec" | "prefix">,
+): Promise<Pick<Start, "parent" | "launch" | "resources" | "ownPath" | "projectTrusted">> {
+  const { pi, ctx } = parent;
+  const answer = await ask(pi.events, "guard", null);
+  if (answer.status === "failed") {
+    parent.warn(answer.problem);
+    throw new Error(causes.unguarded(answer.problem));
+  }
+  const guard = answer.status === "answered" ? answer.value : undefined;
+  if (!guard && spec.identity.permissions.length > 0) {
+    parent.warn(
+      `The agent "${spec.identity.agent}" has permission rules, which pi-kin does not enforce without @pi-kin/permission-system.`,
+    );
+  }
+  const ownPath = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path ?? "";
+  const discovery = await discover(parent, spec.outside ? spec.cwd : undefined);
+  const identity = { ...spec.identity, trusted: parent.trusted, attended: ctx.hasUI, family: guard?.family };
+  return {
+    parent,
+    launch: { spec, prefix, identity, guarded: guard !== undefined },
+    resources: narrow(discovery, spec.filters, guard ? [ownPath, guard.path] : [ownPath]),
+    ownPath,
+    // Pi's trust by default holds for the one folder in which it saw nothing to ask about.
+    projectTrusted: spec.cwd === ctx.cwd ? ctx.isProjectTrusted() : parent.trusted && !spec.outside,
+  };
+}

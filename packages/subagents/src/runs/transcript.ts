@@ -1,0 +1,71 @@
+// A transcript is an ordinary Pi session file.
+import { readFileSync } from "node:fs";
+import type { ToolResultMessage } from "@earendil-works/pi-ai";
+import { CURRENT_SESSION_VERSION, parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Moment } from "../resolve/moment.ts";
+import type { Spec } from "../resolve/spec.ts";
+import { toChild } from "../wording.ts";
+import { LEDGER } from "./ledger.ts";
+
+const line = (entry: object): string => `${JSON.stringify(entry)}\n`;
+
+/** Siblings start from the same history, so it is written out once for each request of the parent's. */
+const histories = new WeakMap<object, string>();
+
+/** What a child's transcript holds before its first turn. */
+export function seedOf(spec: Spec, moment: Moment, parentSession: string | undefined): string {
+  const timestamp = new Date().toISOString();
+  const header = {
+    type: "session",
+    version: CURRENT_SESSION_VERSION,
+    id: spec.sessionId,
+    timestamp,
+    cwd: spec.cwd,
+    parentSession,
+  };
+  if (!spec.origin) return line(header);
+  const history = histories.get(moment.request) ?? historyOf(moment.branch);
+  histories.set(moment.request, history);
+  const results = callResults(spec, moment).map((message, index) => {
+    const parentId = index === 0 ? moment.key : `result${index - 1}`;
+    return line({ type: "message", id: `result${index}`, parentId, timestamp, message });
+  });
+  return line(header) + history + results.join("");
+}
+
+/** The parent's branch, less what its compaction has dropped and what is about the parent alone. */
+function historyOf(branch: SessionEntry[]): string {
+  const firstKept = branch.findLast((entry) => entry.type === "compaction")?.firstKeptEntryId;
+  const start = branch.findIndex(({ id }) => id === firstKept);
+  const kept = branch.filter((entry, index) => {
+    if (index === start) return true;
+    // Other extensions keep their state in custom entries, however old.
+    if (entry.type === "custom") return entry.customType !== LEDGER && entry.customType !== "active_agent";
+    return index > start && !["usage", "label", "session_info"].includes(entry.type);
+  });
+  return kept.map((entry, index) => line({ ...entry, parentId: kept[index - 1]?.id ?? null })).join("");
+}
+
+/** Every call in the parent's last message needs a result. The child's own is its brief. */
+function callResults({ id, brief, origin }: Spec, { assistant }: Moment): ToolResultMessage[] {
+  return assistant.content.flatMap((block): ToolResultMessage[] => {
+    if (block.type !== "toolCall") return [];
+    const own = block.id === origin?.callId;
+    const isBrief = own && origin.briefAs === "tool-result";
+    const other = block.name === "subagent" ? toChild.siblingCall : toChild.otherCall;
+    const text = isBrief ? brief : own ? toChild.briefFollows : other;
+    const result = { toolCallId: block.id, toolName: block.name, isError: false, timestamp: Date.now() };
+    return [
+      { role: "toolResult", ...result, content: [{ type: "text", text }], details: isBrief ? { briefOf: id } : {} },
+    ];
+  });
+}
+
+/** The entries from a byte offset on. None when the file is gone. */
+export function readEntries(transcript: string, offset: number): SessionEntry[] {
+  try {
+    return parseSessionEntries(readFileSync(transcript).toString("utf8", offset)) as SessionEntry[];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { readSettings } from "@pi-kin/prompt-sections/files";
+import { type Static, type TSchema, Type } from "typebox";
+import { CONTEXT_ALIASES, CONTEXTS } from "./resolve/contexts.ts";
+
+export const LIMITS = { timeout: 86_400, maxTurns: 10_000, concurrent: 256 } as const;
+export const DEFAULTS = { timeout: 600, maxTurns: 50, maxConcurrent: 8 } as const;
+
+function perProvider<Value extends TSchema>(value: Value, expected: string, description: string) {
+  return Type.Union([value, Type.Record(Type.String(), value)], {
+    description,
+    expected: `${expected}, or an object with one for each provider`,
+  });
+}
+
+const contextNames = [...Object.keys(CONTEXTS), ...Object.keys(CONTEXT_ALIASES)];
+
+export const SettingsSchema = Type.Partial(
+  Type.Object({
+    maxConcurrent: perProvider(
+      Type.Integer({ minimum: 1, maximum: LIMITS.concurrent }),
+      `a whole number from 1 to ${LIMITS.concurrent}`,
+      "Children that run at once. Unset: 8, and one conversation at a time on a local server.",
+    ),
+    timeout: Type.Number({
+      exclusiveMinimum: 0,
+      maximum: LIMITS.timeout,
+      description: "Seconds that a child may work. Unset: 600.",
+      expected: `seconds, above 0 and up to ${LIMITS.timeout}`,
+    }),
+    maxTurns: Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.maxTurns,
+      description: "Turns before a child is told to wrap up. Unset: 50.",
+      expected: `a whole number from 1 to ${LIMITS.maxTurns}`,
+    }),
+    briefAs: Type.Enum(["tool-result", "user-message"], {
+      description: "How a fork gets its task. Unset: tool-result.",
+      expected: '"tool-result" or "user-message"',
+    }),
+    excludeExtensions: Type.Array(Type.String(), {
+      description: "Extensions that children do not load, by package, folder or file name.",
+      expected: "a list of names",
+    }),
+    defaultContext: perProvider(
+      Type.Enum(contextNames),
+      `one of ${contextNames.join(", ")}`,
+      "The context of a named agent whose file sets none. Unset: shared.",
+    ),
+    promptInheritance: perProvider(
+      Type.Enum(["full", "portable"]),
+      '"full" or "portable"',
+      "portable leaves Pi's own preamble and docs out of a child's prompt. Unset: full.",
+    ),
+  }),
+  { title: "subagents.json" },
+);
+
+export type Settings = Static<typeof SettingsSchema>;
+
+/** The user's settings, then the project's. */
+export function loadSettings(
+  agentDir: string,
+  projectDirs: string[],
+  trusted: boolean,
+): { settings: Settings; problems: string[] } {
+  const problems: string[] = [];
+  let settings: Settings = {};
+  for (const folder of [agentDir, ...projectDirs]) {
+    const file = join(folder, "subagents.json");
+    const read = readSettings(file, SettingsSchema);
+    if (read.problem) problems.push(read.problem);
+    const widening = folder === agentDir || trusted ? [] : wideningKeys(settings, read.settings);
+    for (const key of widening) delete read.settings[key];
+    if (widening.length > 0)
+      problems.push(`${file}: ${widening.join(", ")} ignored, because the project is not trusted.`);
+    settings = merge(settings, read.settings);
+  }
+  return { settings, problems };
+}
+
+function wideningKeys(user: Settings, project: Settings): (keyof Settings)[] {
+  const widens: Partial<Record<keyof Settings, boolean>> = {
+    timeout: (project.timeout ?? 0) > (user.timeout ?? DEFAULTS.timeout),
+    maxTurns: (project.maxTurns ?? 0) > (user.maxTurns ?? DEFAULTS.maxTurns),
+    // Any value lifts the hold on a local server, so only a number below the user's own narrows.
+    maxConcurrent: !(
+      Number(project.maxConcurrent) <= (typeof user.maxConcurrent === "number" ? user.maxConcurrent : 1)
+    ),
+    excludeExtensions: Boolean(project.excludeExtensions?.length),
+    promptInheritance: user.promptInheritance !== undefined && project.promptInheritance !== "portable",
+  };
+  return (Object.keys(project) as (keyof Settings)[]).filter((key) => widens[key]);
+}
+
+/** A map by provider adds to the one below it. A single value below it stays for the other providers, as `*`. */
+function merge(lower: Settings, upper: Settings): Settings {
+  const merged: Record<string, unknown> = { ...lower, ...upper };
+  for (const key of ["maxConcurrent", "defaultContext", "promptInheritance"] as const) {
+    const [below, above] = [lower[key], upper[key]];
+    if (below === undefined || typeof above !== "object") continue;
+    merged[key] = { ...(typeof below === "object" ? below : { "*": below }), ...above };
+  }
+  return merged;
+}
+
+export function forProvider<T extends string | number>(
+  value: T | Record<string, T> | undefined,
+  provider: string,
+): T | undefined {
+  return typeof value === "object" ? (value[provider] ?? value["*"]) : value;
+}

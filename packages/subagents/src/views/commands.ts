@@ -1,0 +1,2 @@
+export { showAgents } from "./agents.ts";
+export { manageRuns } from "./runs.ts";

@@ -1,0 +1,260 @@
+// Everything that a model reads from this package.
+import type { ToolInfo } from "@earendil-works/pi-coding-agent";
+import { asAttribute, asText } from "@pi-kin/prompt-sections/text";
+import type { Agent } from "./agents/agent.ts";
+import type { RunState, Status } from "./runs/state.ts";
+import type { Worktree } from "./runs/worktree.ts";
+
+/** The custom message types of results, of briefs, and of what a child is told later. */
+export const MAIL = "subagent-result";
+export const BRIEF = "subagent-brief";
+export const WORD = "subagent-message";
+
+const TAGS = ["subagent_brief", "subagent_result", "subagent_note"];
+/** Nothing that a child, a file or a task says can pose as a brief or a result. */
+export const quoted = (text: string): string => asText(text, TAGS);
+
+export const ABOUT = {
+  subagent: "Hand a task to a subagent and get its final text. Calls in one message run as siblings.",
+  get_subagent_result: "Get a background run's result or progress. Without id, list the runs.",
+  steer_subagent: "Send a running subagent a message, or stop it.",
+  ask_parent: "Subagents only: ask a question that you cannot go on without. Ends your turn.",
+  notify_parent: "Subagents only: tell your parent something and keep working.",
+  call_tool: "Subagents only: call a tool that your brief grants but that is not declared here.",
+  name: "Short label",
+  context: "fork (default) has this conversation; the rest do not. With agent, the default is shared",
+  background: "Return at once; the result arrives as a message",
+  worktree: "Work in a git worktree; changes come back as a branch",
+  timeout: "Seconds",
+  resume: "Id or name of a run to continue or answer",
+  schema: "JSON Schema for the answer",
+  id: "Run id or name",
+  args: "Its arguments",
+} as const;
+
+export function delegationSection(agents: readonly Agent[]): string {
+  const listed = agents.filter((agent) => agent.enabled && !agent.refusal);
+  const line = ({ name, description }: Agent): string => `- ${name}${description && `: ${clip(description, 160)}`}`;
+  return [
+    "Use the subagent tool for work that stands alone and would fill your context: a wide search, a review, one of " +
+      "several parallel parts. Do small things yourself. Only a fork sees this conversation, so give any other the whole task.",
+    "If the result of your own subagent call (or of the script that made it), or the next message, is a " +
+      "<subagent_brief>, you are now that subagent. Do only its task, with the tools that it names. " +
+      "Your final text is your result. Subagents cannot delegate.",
+    ...(listed.length > 0 ? ["Agents:", ...listed.map((agent) => quoted(line(agent)))] : []),
+  ].join("\n");
+}
+
+export function clip(text: string, length: number): string {
+  const line = text
+    .slice(0, length * 8)
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+}
+
+const tagged = (name: string, body: string): string => body && `<${name}>\n${body}\n</${name}>`;
+const paragraphs = (parts: (string | false | undefined)[], gap = "\n\n"): string => parts.filter(Boolean).join(gap);
+
+export interface AgentLayer {
+  agent: string;
+  role: string;
+  environment: string;
+  memory?: { file: string; text: string; writable: boolean };
+  skills: { name: string; baseDir: string; text: string }[];
+}
+
+/** The agent layer's sections, each ready to place. */
+export function agentSections({ agent, role, environment, memory, skills }: AgentLayer) {
+  const keeping = memory?.writable ? "Keep it up to date and short." : "You cannot change it.";
+  const skillTexts = skills.map(({ name, baseDir, text }) => `# ${name} (paths are relative to ${baseDir})\n${text}`);
+  return {
+    tag: `<active_agent name="${asAttribute(agent)}"/>`,
+    environment: tagged("environment", asText(quoted(environment), ["environment"])),
+    role: quoted(role),
+    instructions: tagged("agent_instructions", quoted(role)),
+    extras: paragraphs([
+      memory && tagged("memory", quoted(`Your memory is ${memory.file}. ${keeping}\n\n${memory.text || "(empty)"}`)),
+      tagged("preloaded_skills", quoted(paragraphs(skillTexts))),
+    ]),
+  };
+}
+
+export interface Surroundings {
+  cwd: string;
+  worktree?: Worktree;
+  /** The tools to call by name, or undefined for all that are declared. */
+  tools?: string[];
+  undeclared: ToolInfo[];
+  /** Its parent's script holds one of Pi's two codemode workers. */
+  avoidCodemode: boolean;
+}
+
+export function environment({ cwd, worktree, tools, undeclared, avoidCodemode }: Surroundings): string {
+  const more = undeclared.slice(40).map((tool) => tool.name);
+  return paragraphs(
+    [
+      `Directory: ${cwd}`,
+      worktree &&
+        `This is your own git worktree. For any path under ${worktree.origin}, use the same under ${worktree.path}. Your changes are committed for you.`,
+      `Tools: ${tools ? tools.join(", ") || "none" : "all that are declared, except those that delegate"}`,
+      undeclared.length > 0 && `Also, through call_tool:\n${undeclared.slice(0, 40).map(signature).join("\n")}`,
+      more.length > 0 && `and ${more.join(", ")}`,
+      avoidCodemode && "Reach MCP tools with call_tool, not codemode.",
+    ],
+    "\n",
+  );
+}
+
+export function signature({ name, parameters }: ToolInfo): string {
+  const { properties = {}, required = [] } = parameters as {
+    properties?: Record<string, { type?: string }>;
+    required?: string[];
+  };
+  const list = Object.entries(properties).map(
+    ([key, { type = "any" }]) => `${key}${required.includes(key) ? "" : "?"}: ${type}`,
+  );
+  return `${name}(${list.join(", ")})`;
+}
+
+export function brief(parts: { history: boolean; layer: string[]; task: string; schema?: object }): string {
+  const above = parts.history ? " The conversation above is your parent's: do not continue it." : "";
+  const orders = `You are now a subagent.${above} Do only the task below, then stop. Your final text is your result.`;
+  const task = `Task:\n${quoted(parts.task)}`;
+  return tagged(
+    "subagent_brief",
+    paragraphs([orders, ...parts.layer, task, parts.schema && answerAs(parts.schema)], "\n"),
+  );
+}
+
+const answerAs = (schema: object): string =>
+  `Answer with JSON alone, matching this schema: ${quoted(JSON.stringify(schema))}`;
+
+export const toChild = {
+  siblingCall: "Another subagent has this task. It is not yours.",
+  otherCall: "Your parent runs this call. You do not get its result.",
+  briefFollows: "Started. The brief follows.",
+  wrapUp: "You have reached your turn limit. Call no more tools. Give your result now, and say what is unfinished.",
+  steer: (message: string): string => `Message from your parent:\n${quoted(message)}`,
+  resume: (task: string, schema?: object): string => paragraphs([toChild.steer(task), schema && answerAs(schema)]),
+  correct: (problem: string): string =>
+    `Your answer does not fit the schema: ${problem}\nAnswer again, with the JSON alone.`,
+  asked: "Sent. The answer comes as your next message.",
+  notified: "Sent.",
+  loaded: (tools: ToolInfo[]): string => `Call them with call_tool:\n${tools.map(signature).join("\n")}`,
+};
+
+const near = (names: string[]): string => (names.length > 0 ? ` Nearest: ${names.join(", ")}.` : "");
+
+export const refusals = {
+  cannotDelegate: "You are a subagent, and subagents cannot delegate. Do the task yourself.",
+  notAChild: (tool: string): string =>
+    `${tool} is for subagents, and you are not one. Speak to the user, or call your own tools directly.`,
+  notGranted: (tool: string, granted: string[]): string =>
+    `${tool} is not allowed for this subagent. Use ${clip(granted.join(", "), 300) || "no tools"}, or say in your result what you could not do.`,
+  outsideWorktree: (named: string, instead: string): string =>
+    `Refused: ${named} is in your parent's checkout. Use ${instead} in your worktree instead.`,
+  tooManyNotes: "You have sent the most notes that one task may. Put the rest in your result.",
+  emptyTask: "task is empty. Say what the subagent should do.",
+  limit: (name: string, most: number): string => `${name} must be above 0 and at most ${most}.`,
+  unknownAgent: (name: string, names: string[]): string =>
+    `Unknown agent "${name}".${near(names)} Leave agent out for a fork.`,
+  brokenAgent: (name: string, problem: string): string => `The agent "${name}" cannot run. ${problem}`,
+  unknownModel: (name: string, names: string[]): string =>
+    `Unknown or unavailable model "${name}".${near(names)} Leave model out to use your own.`,
+  unknownRun: (name: string, names: string[]): string => `No run has the id or name "${name}".${near(names)}`,
+  noFolder: (cwd: string): string => `cwd is not a folder: ${cwd}`,
+  badSchema: (problem: string): string => `schema is not a usable JSON Schema: ${problem}`,
+  noRoom: (tokens: number, window: number): string =>
+    `Too little room for a fork: this conversation has ${tokens} of the context window's ${window} tokens. Call again with context: "shared" and a task that stands alone.`,
+  noRequest: "A subagent can only be started by a tool call from the model.",
+  notARepository: (cwd: string): string =>
+    `worktree needs a git repository, and ${cwd} is not in one. Call again without worktree.`,
+  noProcess:
+    'isolation: "process" needs a Pi that was installed with npm and runs on Node. Call again without isolation.',
+  queueFull: (most: number): string =>
+    `${most} runs are already running or queued, which is the limit. Wait for some to end.`,
+  stillLive: (name: string): string => `"${name}" is still going. Use steer_subagent to send it a message.`,
+  notLive: ({ name, status }: RunState): string =>
+    `"${name}" is not running (${STATUS[status]}). Use subagent({resume: "${name}", task}) to continue it.`,
+  steerNeeds: "Give message or stop.",
+  noHistory: (name: string, problem: string): string =>
+    `"${name}" cannot be resumed: ${problem}. Start a new subagent.`,
+};
+
+export const STATUS: Record<Status, string> = {
+  queued: "queued",
+  running: "running",
+  waiting: "waiting for an answer",
+  done: "done",
+  failed: "failed",
+  timed_out: "timed out",
+  turn_limit: "turn limit",
+  stopped: "stopped",
+  interrupted: "interrupted",
+};
+
+export const causes = {
+  timedOut: (seconds: number): string => `It used up its timeout of ${seconds} s.`,
+  turnLimit: (turns: number): string => `It reached its limit of ${turns} turns.`,
+  provider: (message = "no reason given"): string => `The model's provider failed: ${message}`,
+  cutOff: "Its answer was cut off at the model's output limit.",
+  byUser: "The user stopped it.",
+  byParent: "You stopped it.",
+  byExtension: "One of its extensions stopped it.",
+  sessionClosed: "Its session was closed while it ran.",
+  piEnded: "Pi ended while it ran.",
+  unguarded: (problem?: string): string =>
+    `The permission guard did not load in the child, so it was not started.${problem ? ` ${problem}` : ""}`,
+  crashed: (how: string, output: string): string => `Its process ended (${how}).${output && `\n${output}`}`,
+  offSchema: (problem: string): string => `Its answer does not fit the schema, also after one correction: ${problem}`,
+  atLimit: (limit: number): string => `waits for one of ${limit} places; maxConcurrent in subagents.json changes that`,
+  localServer:
+    "waits for the local server, which serves one conversation at a time; maxConcurrent in subagents.json changes that",
+};
+
+export const worktreeNotes = {
+  unchanged: "It changed no file, and its worktree was removed.",
+  saved: (branch: string, base: string, diffstat: string): string =>
+    `Its work is committed on the branch ${branch}:\n${diffstat}\nTo take it, run at the top of the checkout: git diff --binary ${base.slice(0, 12)} ${branch} | git apply`,
+  kept: (path: string, why: string): string => `Its worktree is kept at ${path}, because ${why}`,
+  unsaved: (problem: string): string => `its work could not be committed: ${problem}`,
+  ignored: (files: string[]): string => `it holds files that git ignores: ${clip(files.join(", "), 200)}`,
+  waiting: "it has not finished.",
+};
+
+export const toParent = {
+  /** The one form of a run's state or outcome, in a tool result or a message. */
+  report(run: RunState): string {
+    const opening = `<subagent_result id="${run.id}" name="${asAttribute(run.name)}" status="${STATUS[run.status]}">`;
+    return `${opening}\n${quoted(paragraphs([...reportBody(run), run.worktreeNote]))}\n</subagent_result>`;
+  },
+  note: (run: RunState, message: string): string =>
+    `<subagent_note id="${run.id}" name="${asAttribute(run.name)}">\n${quoted(message)}\n</subagent_note>`,
+  started: (run: RunState): string =>
+    `Started "${run.name}" (id ${run.id}) in the background.${run.status === "queued" ? ` It is queued: it ${run.activity}.` : ""} Its result will arrive as a message: do not poll for it.`,
+  steered: (run: RunState): string => `"${run.name}" gets the message before its next turn.`,
+  list: (runs: readonly RunState[]): string =>
+    quoted(
+      runs
+        .map((run) => `${run.id} "${run.name}" (${run.agent}): ${paragraphs([STATUS[run.status], run.activity], ", ")}`)
+        .join("\n"),
+    ) || "No runs.",
+  cut: (file: string): string => `\n\n[Cut at 50 KB. The whole text is in ${file}]`,
+  cutAndLost: (problem: string): string => `\n\n[Cut at 50 KB. The whole text could not be saved: ${problem}]`,
+};
+
+function reportBody({ id, status, text, cause, activity, turns, calls }: RunState): (string | undefined)[] {
+  if (status === "done") return [text || "(It gave no text.)"];
+  if (status === "waiting")
+    return [`It asks: ${text}`, `Answer with subagent({resume: "${id}", task: "your answer"}).`];
+  if (status === "queued" || status === "running")
+    return [`Not finished after ${turns} turns. Last activity: ${activity}`];
+  const lastCalls = calls.length > 0 ? `Its last calls: ${calls.slice(-5).join("; ")}` : undefined;
+  return [
+    cause,
+    text && `What it had so far:\n${text}`,
+    lastCalls,
+    `To continue it: subagent({resume: "${id}", task}).`,
+  ];
+}
