@@ -87,6 +87,9 @@ importers:
       '@pi-kin/prompt-sections':
         specifier: 0.0.0
         version: link:../prompt-sections
+      ignore:
+        specifier: ^7.0.8
+        version: 7.0.8
       unbash:
         specifier: ^6.0.6
         version: 6.0.6

@@ -1,0 +1,111 @@
+#!/usr/bin/env node
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { readJson } from "@pi-kin/prompt-sections/files";
+import { printable } from "@pi-kin/prompt-sections/text";
+import { isFolder } from "./disk/paths.ts";
+import { type Call, judge } from "./judge/call.ts";
+import { loadPolicy, type Policy } from "./policy/load.ts";
+import { MODE_NAMES, parseMode } from "./policy/modes.ts";
+import { type Place, placeOf } from "./policy/place.ts";
+import { isRecord } from "./policy/rules.ts";
+import { projectFolder, readApprovals } from "./session/approvals.ts";
+import { clip, explain } from "./wording.ts";
+
+const STATUS = { allow: 0, deny: 1, ask: 2, error: 3 } as const;
+
+const USAGE = `Usage: pi-permissions check [options] 'COMMAND'
+
+Says what the guard would do with a call. Nothing is run.
+
+  --tool NAME   Judge another tool than bash. The argument is then a path,
+                an agent's name, or the call's input as a JSON object.
+  --mode MODE   ${MODE_NAMES.join(", ")}
+  --cwd FOLDER  Where Pi would run. By default, here.
+  --approve     Trust the project's policy, as Pi's --approve does.
+  --json        Print the verdict as JSON.
+
+Exit status: 0 allow, 1 deny, 2 ask, 3 error.`;
+
+function main(): number {
+  const text = { type: "string" } as const;
+  const flag = { type: "boolean" } as const;
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { tool: text, mode: text, cwd: text, approve: flag, json: flag, help: { ...flag, short: "h" } },
+  });
+  if (values.help) {
+    console.log(USAGE);
+    return 0;
+  }
+  const [verb, argument, extra] = positionals;
+  const { tool = "bash", cwd = "." } = values;
+  if (verb !== "check" || (argument === undefined && tool === "bash"))
+    throw new Error(`expected check and a command.\n\n${USAGE}`);
+  if (extra !== undefined) throw new Error("put the whole command in quotes, as one argument.");
+  if (values.mode !== undefined && !parseMode(values.mode)) throw new Error(`--mode takes ${MODE_NAMES.join(", ")}.`);
+  if (!isFolder(cwd)) throw new Error(`${cwd} is not a folder.`);
+
+  const home = homedir();
+  const agentDir = resolve(
+    process.env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, ".pi", "agent"),
+  );
+  const place = placeOf({ cwd: resolve(cwd), home, agentDir });
+  const policy = loadPolicy({ place, trusted: values.approve ?? hasSavedTrust(place) });
+  const mode = parseMode(values.mode) ?? (policy.yolo ? "yolo" : "default");
+  const call = { tool: { name: tool }, input: inputOf(tool, argument, policy) };
+  const verdict = judge(call, { place, policy, mode, approvals: () => readApprovals(projectFolder(place)) });
+
+  const findings = verdict.findings.map(({ subject, by, exclusion }) => ({
+    subject,
+    why: explain(by),
+    rule:
+      typeof by === "string"
+        ? { builtIn: by }
+        : {
+            surface: by.surface,
+            pattern: by.pattern,
+            action: by.action,
+            reason: by.reason,
+            file: by.file,
+            line: by.line,
+          },
+    exclusion: exclusion || undefined,
+  }));
+  for (const warning of policy.warnings) console.error(`Warning: ${printable(warning)}`);
+  const lines = findings.map(({ subject, why, rule, exclusion }) =>
+    [`${verdict.action}: ${clip(subject, 200)}`, why, rule.reason, exclusion && `passes with ${exclusion}`]
+      .filter(Boolean)
+      .join("\n  "),
+  );
+  const json = { version: 1, action: verdict.action, mode, findings, warnings: policy.warnings };
+  console.log(values.json ? JSON.stringify(json, null, 2) : printable(lines.join("\n")));
+  return STATUS[verdict.action];
+}
+
+function inputOf(tool: string, argument: string | undefined, policy: Policy): Call["input"] {
+  if (argument === undefined) return {};
+  const commandKey = tool === "bash" || tool === "powershell" ? "command" : policy.shellTools[tool]?.commandArgument;
+  if (commandKey) return { [commandKey]: argument };
+  if (!argument.startsWith("{")) return { [tool === "subagent" ? "agent" : "path"]: argument };
+  const input: unknown = JSON.parse(argument);
+  return isRecord(input) ? input : {};
+}
+
+/** Pi's saved decision about the folder, or about the nearest one above it. */
+function hasSavedTrust({ agentDir, cwd }: Place): boolean {
+  const json = readJson(join(agentDir, "trust.json"));
+  for (let folder = cwd; json.status === "read"; folder = dirname(folder)) {
+    const decision = json.value[folder];
+    if (typeof decision === "boolean" || dirname(folder) === folder) return decision === true;
+  }
+  return false;
+}
+
+try {
+  process.exitCode = main();
+} catch (error) {
+  console.error(`pi-permissions: ${printable((error as Error).message)}`);
+  process.exitCode = STATUS.error;
+}

@@ -1,0 +1,63 @@
+import { existsSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** Longer than any path that a system opens. */
+export const MAX_PATH = 4096;
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true;
+
+/** `path` from `folder`, "." for the folder itself, and undefined outside it. Both are normalised. */
+export function under(folder: string, path: string): string | undefined {
+  if (path === folder) return ".";
+  const start = folder.endsWith(sep) ? folder : folder + sep;
+  return path.startsWith(start) ? path.slice(start.length) : undefined;
+}
+
+/** Keeps `..`, which the system takes from where a link leads. */
+export function absolute(cwd: string, path: string): string {
+  return isAbsolute(path) ? path : `${cwd}${sep}${path}`;
+}
+
+/** The file that the system would open or create. Unlike a plain real path, it follows a link to nothing. */
+export function followLinks(path: string, hops = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path) return path;
+  }
+  const folder = followLinks(dirname(path), hops);
+  const here = join(folder, basename(path));
+  try {
+    return hops < 40 ? followLinks(absolute(folder, readlinkSync(here)), hops + 1) : here;
+  } catch {
+    return here;
+  }
+}
+
+/** The path that one of Pi's file tools makes of its argument. Only `read` tries other spellings. */
+export function toolPath(written: string, where: { cwd: string; home: string }, tryOthers: boolean): string {
+  const plain = written.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ").replace(/^@/, "");
+  const local = plain.startsWith("file://") ? fileURLToPath(plain) : plain.replace(/^~(?=\/|$)/, () => where.home);
+  const path = resolve(where.cwd, local);
+  if (!tryOthers) return path;
+  const curly = path.replaceAll("'", "\u2019");
+  const screenshot = path.replace(/ (?=[AP]M\.)/gi, "\u202f");
+  return [path, screenshot, path.normalize("NFD"), curly, curly.normalize("NFD")].find(existsSync) ?? path;
+}
+
+/** Whether a word given to an unknown program is likely a path, and no route, branch or sentence. */
+export function looksLikePath(cwd: string, word: string): boolean {
+  if (!word || word.length > MAX_PATH) return false;
+  if (statOf(absolute(cwd, word))) return true;
+  if (/\s/.test(word)) return false;
+  return /^\.\.?\//.test(word) || (word.startsWith("/") && isFolder(`/${word.split("/")[1] || "\0"}`));
+}

@@ -1,0 +1,109 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { answer, isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
+import { judgeRead, nameCheck } from "./judge/files.ts";
+import { rulingOf } from "./judge/verdict.ts";
+import { MODE_NAMES } from "./policy/modes.ts";
+import { chosenMode, processState, removeFamilies } from "./session/family.ts";
+import { hideInPrompt, hideTools } from "./session/hiding.ts";
+import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
+import { explain, failed } from "./wording.ts";
+
+const DESCRIPTION = "Show the permission rules, set the mode, or revoke an approval";
+
+let loading: Promise<typeof import("./session/later.ts")> | undefined;
+const later = () => (loading ??= import("./session/later.ts"));
+
+export default function permissionSystem(pi: ExtensionAPI): void {
+  if (!isSupportedPi()) return;
+  let opening: Promise<Session> | undefined;
+  const sessionOf = (ctx: ExtensionContext): Promise<Session> => (opening ??= openSession(pi, ctx));
+  const started = Promise.withResolvers<ExtensionContext>();
+  /** The tools that the model has been told about. */
+  const sent = new Set<string>();
+
+  moveToolProse(pi);
+  pi.registerFlag(MODE_FLAG, { type: "string", description: `Permission mode: ${MODE_NAMES.join(", ")}` });
+
+  pi.on("session_start", async (_event, ctx) => {
+    started.resolve(ctx);
+    const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
+    if (!session) return;
+    session.now(ctx);
+    if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
+  });
+
+  pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
+    const session = await sessionOf(ctx).catch(() => undefined);
+    if (!session) return;
+    noteSkills(pi, session);
+    session.now(ctx);
+    if (session.identity?.sharesHead) return;
+    // Again, for tools that were registered after the start, such as those of an MCP server.
+    hideInPrompt(systemPromptOptions, hideTools(pi, ctx, session.atStart, sent), session.atStart);
+  });
+
+  pi.on("turn_end", () => {
+    for (const name of pi.getActiveTools()) sent.add(name);
+  });
+
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    try {
+      const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
+      const reason = await (await later()).gate({ tool, input }, await sessionOf(ctx), ctx);
+      return reason ? { block: true, reason } : undefined;
+    } catch (error) {
+      return { block: true, reason: failed(error) };
+    }
+  });
+
+  pi.on("tool_result", async ({ toolName, input, content }, ctx) => {
+    if (toolName !== "grep") return undefined;
+    const output = content.map((block) => (block.type === "text" ? block.text : "")).join("\n");
+    const filter = async () => (await later()).withoutRestricted(output, input.path, (await sessionOf(ctx)).now(ctx));
+    const text = await filter().catch(failed);
+    // The details can hold a copy of the whole output.
+    return text === undefined ? undefined : { content: [{ type: "text", text }], details: {} };
+  });
+
+  pi.on("input", async ({ text }, ctx) => {
+    const skill = /^\/skill:(\S+)/.exec(text)?.[1];
+    if (!skill) return undefined;
+    const ruling = rulingOf(nameCheck("skill", skill), (await sessionOf(ctx)).now(ctx).policy.rules);
+    if (ruling.action !== "deny") return undefined;
+    warn(ctx, `The skill ${skill} is denied by ${explain(ruling.by)}.`);
+    return { action: "handled" };
+  });
+
+  pi.on("session_shutdown", async ({ reason }) => {
+    const session = await opening?.catch(() => undefined);
+    if (!session || session.identity || reason === "reload") return;
+    if (reason === "quit") removeFamilies(session.place.agentDir);
+    else processState().handedOn = chosenMode(session.family);
+  });
+
+  pi.registerCommand("permissions", {
+    description: DESCRIPTION,
+    getArgumentCompletions: (start) =>
+      [...MODE_NAMES, "mode", "revoke"]
+        .filter((word) => word.startsWith(start))
+        .map((value) => ({ value, label: value })),
+    handler: async (args, ctx) => (await later()).runPermissionsCommand(args, await sessionOf(ctx), ctx),
+  });
+
+  answer(pi.events, "guard", async () => {
+    const command = pi.getCommands().find(({ description }) => description === DESCRIPTION);
+    if (!command) throw new Error("Pi does not list the /permissions command");
+    const { family } = await sessionOf(await started.promise);
+    return { path: command.sourceInfo.path, family: { ...family, mode: chosenMode(family) ?? null } };
+  });
+
+  answer(pi.events, "may-read", async (path) => {
+    const ctx = await started.promise;
+    const session = await sessionOf(ctx);
+    noteSkills(pi, session);
+    const { action, findings } = judgeRead(path, session.now(ctx), "read");
+    const { by } = findings[0];
+    // A policy that cannot be read may hold a denial.
+    return action === "deny" || by === "unreadable" ? { allowed: false, reason: explain(by) } : { allowed: true };
+  });
+}

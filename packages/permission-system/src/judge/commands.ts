@@ -1,0 +1,158 @@
+import { isCatchAll, type Rule } from "../policy/rules.ts";
+import type { Effect, Run } from "../shell/effects.ts";
+import { effectsOf } from "../shell/walk.ts";
+import { fileChecks } from "./files.ts";
+import { searchChecks } from "./searches.ts";
+import { otherSpellings } from "./spelling.ts";
+import { type Approval, ASKS, type Check, HEEDS, listsFor, PASSES, type Situation } from "./verdict.ts";
+
+const BASH = ["bash"];
+const MAX_REMEMBERED = 2000;
+
+/** The checks for everything that a shell command does. */
+export function commandChecks(command: string, cwd: string, situation: Situation): Check[] {
+  const { startedIn, home } = situation.place;
+  const effects = effectsOf(command, { cwd, startedIn, home });
+  // Commands come first, so that a verdict names the command before the files that it touches.
+  const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
+  return ordered.flatMap((effect) => effectChecks(effect, command, situation));
+}
+
+function effectChecks(effect: Effect, command: string, situation: Situation): Check[] {
+  switch (effect.kind) {
+    case "run":
+      return runChecks(effect, command, situation);
+    case "file":
+      return fileChecks(effect.path, effect.access, situation);
+    case "search":
+      return searchChecks(effect, situation);
+    case "pipeline":
+      return [{ ...about(effect.source), heeds: ({ pattern, action }) => action !== "allow" && pattern.includes("|") }];
+    case "variable": {
+      const { assignment, source } = effect;
+      const heeds = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern);
+      const otherwise = { action: "ask", by: "variable" } as const;
+      return [
+        {
+          ...about(assignment),
+          values: [assignment, source],
+          heeds,
+          otherwise,
+          changes: true,
+          offer: exactly("variable", assignment),
+        },
+      ];
+    }
+    case "unknown": {
+      const check = doubtCheck(effect, command);
+      // Where the walk gave up, the rules still see the text.
+      return ["size", "depth", "syntax"].includes(effect.doubt)
+        ? [check, { ...about(command), heeds: ({ action }) => action !== "ask" }]
+        : [check];
+    }
+  }
+}
+
+const about = (text: string): Check => ({
+  subject: text,
+  surfaces: BASH,
+  values: [text],
+  heeds: HEEDS.none,
+  otherwise: PASSES,
+});
+
+const exactly = (surface: string, pattern: string): Approval | undefined =>
+  pattern.length > MAX_REMEMBERED ? undefined : { surface, pattern, exact: true };
+
+/** What cannot be known asks, unless a rule spells the command out in full. */
+function doubtCheck({ doubt, source }: Omit<Extract<Effect, { kind: "unknown" }>, "kind">, command: string): Check {
+  return {
+    ...about(source),
+    values: [source, command],
+    heeds: ({ pattern }) => pattern === source || pattern === command,
+    otherwise: { action: "ask", by: doubt },
+    changes: true,
+    offer: exactly("unchecked", command),
+  };
+}
+
+function runChecks(run: Run, command: string, { policy }: Situation): Check[] {
+  const { words, nature, knownWords, source } = run;
+  const text = words.join(" ");
+  const needsRule = nature !== "nothing" && !run.covered;
+  const resembles = otherSpellings(words);
+  const check: Check = {
+    subject: source,
+    surfaces: BASH,
+    values: [...new Set([text, ...run.spellings])],
+    resembles: ({ forms }) => forms.some(resembles),
+    heeds: needsRule ? HEEDS.all : HEEDS.exceptions,
+    otherwise: !needsRule ? PASSES : nature === "reads" ? { action: "allow", by: "reads" } : ASKS,
+    changes: nature === "edits" || nature === "anything",
+    edits: nature === "edits",
+    offer: offerFor(run),
+  };
+  // An allow for `git -C *` must not lift a denial of `git push *`.
+  const hasGlobalOptions = text !== run.spellings[0];
+  const checks = hasGlobalOptions
+    ? [
+        check,
+        {
+          ...check,
+          values: [text],
+          heeds: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
+          otherwise: PASSES,
+        },
+      ]
+    : [check];
+  if (knownWords === undefined || knownWords === 0) return checks;
+  // `git $action` may turn out to be what a rule forbids.
+  const start = `${words.slice(0, knownWords).join(" ")} `;
+  const mayMatch = ({ action, pattern }: Rule): boolean =>
+    action !== "allow" && pattern.startsWith(start) && pattern !== `${start}*`;
+  const inDoubt = listsFor(policy.rules, BASH).some((rules) => rules.some(mayMatch));
+  return inDoubt ? [...checks, doubtCheck({ doubt: "argument", source }, command)] : checks;
+}
+
+/** Commands whose further arguments do not change what kind of thing they do. */
+const ROUTINE = new RegExp(
+  `^(${[
+    String.raw`(npm|pnpm|yarn|bun) (test|run [\w:.-]+|build|lint|typecheck|outdated|view)`,
+    "((npx|bunx|pnpm exec|uv run|poetry run|python3? -m) )?(vitest|jest|tsc|eslint|prettier|biome|pytest|ruff|mypy|black)",
+    "(cargo|go|dotnet|swift) (build|test|check|clippy|fmt|vet|doc)",
+    "git (add|commit|fetch|status|diff|log|show|blame|grep)",
+    "gh (pr|issue|run) (view|list|diff|checks|status)",
+    "docker (ps|images|logs)|kubectl (describe|logs)|mkdir|touch",
+  ].join("|")})(?= |$)`,
+);
+
+/** The narrowest pattern that saves asking again. Anything not known to be routine is offered exactly. */
+function offerFor({ words, nature }: Run): Approval | undefined {
+  const text = words.join(" ");
+  const stem =
+    ROUTINE.exec(text)?.[0] ?? (nature === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg) /.exec(text)?.[1]);
+  return stem ? { surface: "bash", pattern: `${stem} *` } : exactly("bash", text);
+}
+
+/** A shell that is not parsed. Rules match its whole text, and a denial any one of its statements. */
+export function foreignShellChecks(tool: string, command: string): Check[] {
+  const statements = command.split(/[;|&\n(){}`]+/).map((part) => part.trim());
+  // `git status *` was not written for `git status; Remove-Item x`.
+  const isSimple = statements.length === 1 && !/[<>]/.test(command);
+  const whole: Check = {
+    ...about(command.trim()),
+    surfaces: ["bash", tool],
+    heeds: (rule) =>
+      rule.action !== "allow" || (isCatchAll(rule) ? rule.surface !== "*" : isSimple || !/[*?]/.test(rule.pattern)),
+    otherwise: { action: "ask", by: "otherShell" },
+    changes: true,
+    offer: exactly(tool, command.trim()),
+  };
+  const parts = statements.slice(0, 1000).map((part) => ({
+    ...whole,
+    values: [part],
+    heeds: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
+    otherwise: PASSES,
+  }));
+  return [whole, ...parts];
+}

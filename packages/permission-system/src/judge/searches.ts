@@ -1,0 +1,63 @@
+import { followLinks, isFolder, under } from "../disk/paths.ts";
+import { type Entry, walkTree } from "../disk/tree.ts";
+import { isProtected, isSecret } from "../policy/builtin.ts";
+import { checkoutOf, namesOf } from "../policy/place.ts";
+import { isCatchAll } from "../policy/rules.ts";
+import { matchesPattern } from "../policy/wildcard.ts";
+import type { Search } from "../shell/effects.ts";
+import { fileChecks } from "./files.ts";
+import { type Check, HEEDS, listsFor, rulingOf, type Situation } from "./verdict.ts";
+
+const MAX_NAMED = 20;
+
+/** The checks for the restricted files that a search of a folder would open, or that removing it would delete. */
+export function searchChecks(search: Search, situation: Situation): Check[] {
+  const { place, policy } = situation;
+  const root = followLinks(search.root);
+  if (!isFolder(root)) return [];
+  const reads = search.access === "read";
+  const { entries, complete } = walkTree(root, search.walk);
+  const surfaces = reads ? ["path", "path_read", "read"] : ["path", "path_write", "write", "edit"];
+  const restricting = listsFor(policy.rules, surfaces)
+    .flat()
+    .filter((rule) => rule.action !== "allow" && (!isCatchAll(rule) || rule.surface.startsWith("path")))
+    .flatMap((rule) => rule.forms);
+  const checkout = checkoutOf(place, root);
+  // Cheap enough for every entry. Only those that it picks get the full checks.
+  const suspect = ({ path, kind, name }: Entry): boolean => {
+    if (kind === "link") return !!search.walk.followsLinks;
+    if (isSecret(place, path) || (!reads && name === ".pi" && isProtected(place, path))) return true;
+    const names = restricting.length > 0 ? namesOf(place, kind === "folder" ? `${path}/*` : path, checkout) : [];
+    return restricting.some((form) => names.some((text) => matchesPattern(form, text)));
+  };
+
+  const denied: Entry[] = [];
+  const checks: Check[] = [];
+  for (const entry of entries) {
+    if (denied.length > MAX_NAMED) break;
+    if (!suspect(entry) || denied.some(({ path }) => under(path, entry.path))) continue;
+    const own = fileChecks(entry.path, reads ? "read" : "change", situation);
+    if (own.some((check) => rulingOf(check, policy.rules).action === "deny")) denied.push(entry);
+    checks.push(...own);
+  }
+  if (!reads) {
+    // A folder may be removed with a secret in it, if a person agrees.
+    const asks = { action: "ask", by: "deletesSecret" } as const;
+    return checks.map((check) => (check.otherwise.by === "secret" ? { ...check, otherwise: asks } : check));
+  }
+  const forms =
+    denied.length > MAX_NAMED
+      ? []
+      : denied.map(({ name, kind }) => search.exclusion?.(name.replaceAll("'", "?"), kind === "folder"));
+  const exclusion = [...new Set(forms)].join(" ");
+  const offer = { surface: "large_search", pattern: root, exact: true };
+  const tooLarge: Check = {
+    subject: root,
+    surfaces: [],
+    values: [root],
+    heeds: HEEDS.none,
+    otherwise: { action: "ask", by: "largeSearch" },
+    offer,
+  };
+  return [...checks.map((check) => ({ ...check, exclusion })), ...(complete ? [] : [tooLarge])];
+}

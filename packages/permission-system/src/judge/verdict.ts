@@ -1,0 +1,161 @@
+import type { Policy } from "../policy/load.ts";
+import type { Mode } from "../policy/modes.ts";
+import type { Place } from "../policy/place.ts";
+import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
+import { matchesPattern } from "../policy/wildcard.ts";
+import type { Cause } from "../wording.ts";
+
+/** A person's yes, kept for later calls. */
+export interface Approval {
+  surface: string;
+  pattern: string;
+  /** The pattern is plain text, though it may hold a `*`. */
+  exact?: boolean;
+}
+
+/** All that a verdict depends on, besides the call and the disk. */
+export interface Situation {
+  place: Place;
+  policy: Policy;
+  mode: Mode;
+  /** Asked only when something would ask. */
+  approvals(): Approval[];
+}
+
+/** One thing that a call does, put to one gate. */
+export interface Check {
+  subject: string;
+  surfaces: string[];
+  /** The spellings that mean exactly this. Any rule may match them. */
+  values: string[];
+  /** `values` are in lower case, and patterns match in any. */
+  ignoresCase?: boolean;
+  /** A looser match, for rules that restrict. */
+  resembles?(rule: Rule): boolean;
+  /** Which rules have a say. */
+  heeds(rule: Rule): boolean;
+  /** What holds when none of them matches. */
+  otherwise: { action: Action; by: Cause };
+  offer?: Approval;
+  /** It is not known to only read. */
+  changes?: boolean;
+  /** It is a write inside the project. */
+  edits?: boolean;
+  /** The arguments with which a search would pass. */
+  exclusion?: string;
+}
+
+export interface Finding {
+  action: Action;
+  subject: string;
+  by: Rule | Cause;
+  /** What an approval would cover. Absent where only a yes for this once counts. */
+  offer?: Approval;
+  /** The surface on which a rule could allow it. */
+  surface?: string;
+  exclusion?: string;
+}
+
+export interface Verdict {
+  action: Action;
+  /** The findings with that action, the deciding one first. */
+  findings: [Finding, ...Finding[]];
+}
+
+export const HEEDS = {
+  all: (): boolean => true,
+  named: (rule: Rule): boolean => !isFallback(rule),
+  specific: (rule: Rule): boolean => !isCatchAll(rule),
+  /** For a gate that only restricts, where a later catch-all can still lift a specific rule. */
+  exceptions: (rule: Rule): boolean => !isCatchAll(rule) || (rule.action === "allow" && !isFallback(rule)),
+  none: (): boolean => false,
+};
+
+export const PASSES = { action: "allow", by: "unrestricted" } as const;
+export const ASKS = { action: "ask", by: "noRule" } as const;
+
+const strictness = (action: Action): number => ACTIONS.indexOf(action);
+
+/** The strictest finding wins. */
+export function verdictOf(checks: Check[], situation: Situation): Verdict {
+  let approvals: Approval[] | undefined;
+  const once = { ...situation, approvals: () => (approvals ??= situation.approvals()) };
+  const all = checks.map((check) => findingOf(check, once));
+  const action = ACTIONS.findLast((name) => all.some((finding) => finding.action === name)) ?? "allow";
+  const keyOf = ({ subject, by, offer }: Finding): string => JSON.stringify([subject, by, offer]);
+  const deciding = all.filter((finding) => finding.action === action && finding.by !== "unrestricted");
+  const [first = { ...PASSES, subject: all[0]?.subject ?? "" }, ...rest] = new Map(
+    deciding.map((one) => [keyOf(one), one]),
+  ).values();
+  const { unreadable } = situation.policy;
+  if (unreadable && action !== "deny") {
+    const findings = (action === "ask" ? [first, ...rest] : []).map((finding) => ({ ...finding, offer: undefined }));
+    return { action: "ask", findings: [{ action: "ask", subject: first.subject, by: "unreadable" }, ...findings] };
+  }
+  return { action, findings: [first, ...rest] };
+}
+
+/** The rules first, then approvals, then the mode. */
+function findingOf(check: Check, { policy, mode, approvals, place }: Situation): Finding {
+  const { subject, offer, exclusion } = check;
+  const { action, by } = rulingOf(check, policy.rules);
+  if (action === "deny") return { action, subject, by, exclusion };
+  if (mode === "read-only" && check.changes) return { action: "deny", subject, by: "readOnlyMode" };
+  if (action === "allow") return { action, subject, by };
+  if (by === "protected" || (typeof by === "object" && by.mistyped)) return { action, subject, by };
+  if (mode === "yolo") return { action: "allow", subject, by: "yoloMode" };
+  if (mode === "accept-edits" && check.edits) return { action: "allow", subject, by: "acceptEditsMode" };
+  const covers = ({ surface, pattern, exact }: Approval): boolean =>
+    surface === offer?.surface &&
+    (exact ? check.values.includes(pattern) : fits(formsOf(pattern, place.home), check.values));
+  return approvals().some(covers)
+    ? { action: "allow", subject, by: "approved" }
+    : { action, subject, by, offer, surface: check.surfaces.at(-1) };
+}
+
+type Ruling = Pick<Finding, "action" | "by">;
+
+const fits = (forms: string[], values: string[]): boolean =>
+  forms.some((form) => values.some((value) => matchesPattern(form, value)));
+
+const bySurface = new WeakMap<Rule[], Map<string, Rule[][]>>();
+
+/**
+ * The rules for some surfaces, lowest first, in lists that are decided apart: the trusted rules, and those together
+ * with each file that may only tighten them.
+ */
+export function listsFor(rules: Rule[], surfaces: string[]): Rule[][] {
+  const known = bySurface.get(rules) ?? new Map<string, Rule[][]>();
+  bySurface.set(rules, known);
+  const key = surfaces.join("\n");
+  const cached = known.get(key);
+  if (cached) return cached;
+  const named = rules.filter((rule) => !isFallback(rule) && fits([rule.surface], surfaces));
+  const ordered = [...rules.filter(isFallback), ...named];
+  const files = new Set([undefined, ...ordered.filter((rule) => rule.onlyTightens).map((rule) => rule.file)]);
+  const lists = [...files].map((file) => ordered.filter((rule) => !rule.onlyTightens || rule.file === file));
+  known.set(key, lists);
+  return lists;
+}
+
+export function rulingOf(check: Check, rules: Rule[]): Ruling {
+  return listsFor(rules, check.surfaces)
+    .map((list) => lastMatch(check, list))
+    .reduce((kept, next) => {
+      const mistyped = typeof next.by === "object" && next.by.mistyped;
+      return strictness(next.action) + (mistyped ? 0.5 : 0) > strictness(kept.action) ? next : kept;
+    });
+}
+
+function lastMatch(check: Check, rules: Rule[]): Ruling {
+  const formsIn = ({ forms }: Rule): string[] => (check.ignoresCase ? forms.map((form) => form.toLowerCase()) : forms);
+  const at = rules.findLastIndex((rule) => check.heeds(rule) && fits(formsIn(rule), check.values));
+  const rule = rules[at];
+  let ruling: Ruling = rule ? { action: rule.action, by: rule } : check.otherwise;
+  for (const later of check.resembles ? rules.slice(at + 1) : []) {
+    if (strictness(later.action) > strictness(ruling.action) && !isCatchAll(later) && check.resembles?.(later)) {
+      ruling = { action: later.action, by: later };
+    }
+  }
+  return ruling;
+}

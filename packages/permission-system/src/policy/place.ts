@@ -1,0 +1,56 @@
+import { dirname, join, relative, sep } from "node:path";
+import { findProject, type Project, realPath } from "@pi-kin/prompt-sections/project";
+import { under } from "../disk/paths.ts";
+
+/** Where a session works. Every path is real. */
+export interface Place {
+  cwd: string;
+  /** Where the family's first session works. The project and the policy files follow from it. */
+  startedIn: string;
+  project: Project;
+  home: string;
+  agentDir: string;
+  /** Folders that are free to read: Pi's docs, skills, overflow files, an agent's memory. */
+  freeFolders: string[];
+  /** `path` is a skill's folder, or its only file. */
+  skills: { name: string; path: string }[];
+}
+
+export function placeOf(given: Pick<Place, "cwd" | "home" | "agentDir"> & Partial<Place>): Place {
+  const startedIn = realPath(given.startedIn ?? given.cwd);
+  const { agentDir, home } = given;
+  const ours = ["skills", "prompts", "pi-kin/results"].map((name) => join(agentDir, name));
+  return {
+    cwd: realPath(given.cwd),
+    startedIn,
+    project: findProject(startedIn),
+    home: realPath(home),
+    agentDir: realPath(agentDir),
+    freeFolders: [...ours, join(home, ".agents/skills"), ...(given.freeFolders ?? [])].map(realPath),
+    skills: given.skills ?? [],
+  };
+}
+
+/** The top level that holds a real path, if that is the project's own or one of its worktrees. */
+export function checkoutOf({ project }: Place, path: string): string | undefined {
+  if (under(project.checkout, path) !== undefined) return project.checkout;
+  const other = findProject(path);
+  if (other.root === project.root) return other.checkout;
+  return under(project.root, path) === undefined ? undefined : project.root;
+}
+
+/**
+ * The names by which a rule can mean a path: from the top level, from the working folder, and absolute.
+ * The first is the one to show.
+ */
+export function namesOf(place: Place, path: string, checkout: string | undefined): string[] {
+  const inProject = checkout && under(checkout, path);
+  const absolute = inProject ? join(place.project.checkout, inProject) : path;
+  const local = under(place.startedIn, absolute) ?? relative(place.startedIn, absolute);
+  const names = inProject ? [inProject, `./${inProject}`, local, `./${local}`, absolute, path] : [path, local];
+  return [...new Set(sep === "/" ? names : names.map((name) => name.replaceAll(sep, "/")))];
+}
+
+export function skillAt(name: string, file: string): Place["skills"][number] {
+  return { name, path: realPath(file.endsWith(`${sep}SKILL.md`) ? dirname(file) : file) };
+}

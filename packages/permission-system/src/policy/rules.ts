@@ -1,0 +1,74 @@
+import { isAbsolute } from "node:path";
+import { realPath } from "@pi-kin/prompt-sections/project";
+
+export const ACTIONS = ["allow", "ask", "deny"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export interface Rule {
+  surface: string;
+  /** As it was written. */
+  pattern: string;
+  /** The pattern with `~` expanded, and with the links of its leading folders resolved. */
+  forms: string[];
+  action: Action;
+  reason?: string;
+  file: string;
+  line?: number;
+  /** It counts only where it is stricter than the others: it is from an untrusted project, or mistyped. */
+  onlyTightens: boolean;
+  /** Its action could not be read. It may have meant deny, so it asks in every mode. */
+  mistyped?: boolean;
+}
+
+export interface RuleSource {
+  file: string;
+  trusted: boolean;
+  home: string;
+  lineOf?(path: string[]): number;
+}
+
+export const isCatchAll = (rule: Rule): boolean => /^\*+$/.test(rule.pattern);
+export const isFallback = (rule: Rule): boolean => rule.surface === "*" && isCatchAll(rule);
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads a `permission` value. Undefined when it is no set of rules at all. */
+export function parseRules(permission: unknown, source: RuleSource): Rule[] | undefined {
+  const surfaces = outcomeOf(permission) ? { "*": permission } : permission;
+  if (!isRecord(surfaces)) return undefined;
+  return Object.entries(surfaces).flatMap(([surface, value]) => {
+    const short = !isRecord(value) || isOutcomeObject(value);
+    return Object.entries(short ? { "*": value } : value).map(([pattern, written]): Rule => {
+      const outcome = outcomeOf(written);
+      return {
+        surface,
+        pattern,
+        forms: formsOf(pattern, source.home),
+        ...(outcome ?? { action: "ask", mistyped: true }),
+        file: source.file,
+        line: source.lineOf?.(short ? [surface] : [surface, pattern]),
+        onlyTightens: !source.trusted || !outcome,
+      };
+    });
+  });
+}
+
+function isOutcomeObject(value: Record<string, unknown>): boolean {
+  return "action" in value && Object.keys(value).every((key) => key === "action" || key === "reason");
+}
+
+function outcomeOf(written: unknown): Pick<Rule, "action" | "reason"> | undefined {
+  const { action: word, reason } = isRecord(written) ? written : { action: written, reason: undefined };
+  const action = ACTIONS.find((name) => typeof word === "string" && word.trim().toLowerCase() === name);
+  return action && { action, reason: typeof reason === "string" ? reason : undefined };
+}
+
+export function formsOf(pattern: string, home: string): string[] {
+  const expanded = pattern.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home);
+  if (!isAbsolute(expanded)) return [expanded];
+  // Paths are judged with links resolved, and /tmp or a home folder is often a link.
+  const folder = /^[^*?]*(?=\/|$)/.exec(expanded)?.[0];
+  return [...new Set([expanded, folder ? realPath(folder) + expanded.slice(folder.length) : expanded])];
+}

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { readJson, writePrivate } from "@pi-kin/prompt-sections/files";
+import type { Approval } from "../judge/verdict.ts";
+import type { Place } from "../policy/place.ts";
+
+// Each approval is a file of its own, so processes that save at the same moment need no lock and lose nothing.
+
+export interface StoredApproval extends Approval {
+  file: string;
+}
+
+const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+export const storeFolder = (agentDir: string): string => join(agentDir, "pi-kin", "permissions");
+
+/** Where the approvals given "always in this project" are kept. */
+export function projectFolder({ agentDir, project }: Place): string {
+  return join(storeFolder(agentDir), "projects", `${basename(project.root).slice(0, 40)}-${digest(project.root)}`);
+}
+
+export function approvalFiles(folder: string): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => /^approval-.*\.json$/.test(name));
+    return names.sort().map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+/** A file that is damaged, or from a later version, approves nothing. */
+export function readApprovals(folder: string): StoredApproval[] {
+  return approvalFiles(folder).flatMap((file) => {
+    const json = readJson(file);
+    const { version, surface, pattern, exact } = json.status === "read" ? json.value : ({} as Record<string, unknown>);
+    const sound = version === 1 && typeof surface === "string" && typeof pattern === "string";
+    return sound ? [{ surface, pattern, exact: exact === true, file }] : [];
+  });
+}
+
+export function saveApproval(folder: string, { surface, pattern, exact = false }: Approval): void {
+  const content = `${JSON.stringify({ version: 1, surface, pattern, exact })}\n`;
+  writePrivate(join(folder, `approval-${digest(content)}.json`), content);
+}
+
+export function revokeApproval({ file }: StoredApproval): void {
+  rmSync(file, { force: true });
+}

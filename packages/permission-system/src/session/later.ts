@@ -1,0 +1,4 @@
+// What no session needs in order to start. It is loaded on first use, as one chunk.
+export { runPermissionsCommand } from "../views/command.ts";
+export { gate } from "./gate.ts";
+export { withoutRestricted } from "./grep-results.ts";

@@ -1,0 +1,65 @@
+import { appendFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { statOf } from "../disk/paths.ts";
+import { clip } from "../wording.ts";
+import { storeFolder } from "./approvals.ts";
+
+const MAX_BYTES = 1024 * 1024;
+
+export interface Decision {
+  version: 1;
+  time: string;
+  /** The family, so that `/permissions` can list its children's decisions too. */
+  session: string;
+  agent?: string;
+  tool: string;
+  /** The command or the path. Never a file's content. */
+  call: string;
+  outcome: "allowed" | "denied" | "approved" | "declined" | "unanswered";
+  why: string;
+}
+
+export const logFile = (agentDir: string): string => join(storeFolder(agentDir), "decisions.jsonl");
+
+const NAME = String.raw`(?:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|cookie)[\w-]{0,40}`;
+const VALUE = String.raw`(?:"[^"]*"?|'[^']*'?|[^\s"'&;]+)`;
+/** The first group of each is kept. */
+const SECRETS = [
+  /(-----BEGIN [A-Z ]*PRIVATE KEY-----).*/gs,
+  /(\b(?:Bearer|Basic|token) +)[\w.~+/=-]{6,}/g,
+  new RegExp(String.raw`(${NAME}["']?\s{0,3}[=:]\s{0,3})${VALUE}`, "gi"),
+  new RegExp(
+    String.raw`((?:--[\w-]{0,40}${NAME}|--user|\bcurl\b.{0,200} -u|\bsshpass -p|\blogin\b.{0,200} -p) +|\bmysql\w*\b.{0,200} -p)${VALUE}`,
+    "gi",
+  ),
+  /(:\/\/)[^\s/@]+(?=@)/g,
+  /()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|ASIA|AIza|eyJ)[\w.-]{12,}/g,
+];
+
+/** Masks what looks like a credential. It goes by shape, and so cannot catch every one. */
+export function mask(text: string): string {
+  return clip(
+    SECRETS.reduce((masked, pattern) => masked.replace(pattern, "$1***"), text.slice(0, 4000)),
+    1000,
+  );
+}
+
+/** Appends to the log. A full one becomes decisions.jsonl.1, in place of the one before. */
+export function record(file: string, decision: Decision): void {
+  const size = statOf(file)?.size;
+  if (size === undefined) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  else if (size > MAX_BYTES) renameSync(file, `${file}.1`);
+  appendFileSync(file, `${JSON.stringify(decision)}\n`, { mode: 0o600 });
+}
+
+/** A family's decisions, oldest first. */
+export function recorded(file: string, session: string): Decision[] {
+  const lines = [`${file}.1`, file].flatMap((name) => (statOf(name) ? readFileSync(name, "utf8").split("\n") : []));
+  return lines.flatMap((line) => {
+    try {
+      return line.includes(session) ? [JSON.parse(line) as Decision] : [];
+    } catch {
+      return []; // Cut short by a crash.
+    }
+  });
+}

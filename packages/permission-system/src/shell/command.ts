@@ -1,0 +1,138 @@
+import { basename, dirname, relative, resolve } from "node:path";
+import type { SyntaxNode } from "unbash";
+import { absolute, MAX_PATH } from "../disk/paths.ts";
+import { BUILTINS } from "./builtins.ts";
+import { type Arg, type Behaviour, type Effect, type Invocation, literal, type Output, UNKNOWN } from "./effects.ts";
+import { joinArgs, parseOptions } from "./options.ts";
+import { programNamed } from "./programs/index.ts";
+import { type State, settled, withParams, withVariable } from "./state.ts";
+import { isHarmless, SECRET_NAME } from "./variables.ts";
+
+/** What a simple command needs from the walk around it. */
+export interface Context {
+  /** The session's working folder, from which rules name a program such as `./build.sh`. */
+  startedIn: string;
+  /** The command being judged, as it was typed. */
+  source: string;
+  depth: number;
+  piped: boolean;
+  stdin?: Output;
+  covered: boolean;
+  emit(effect: Effect): void;
+  /** Counts a step, and gives the context one level down. */
+  deeper(changes?: Partial<Context>): Context;
+  script(text: string, state: State): State[];
+  call(body: SyntaxNode, state: State): State[];
+}
+
+const SYSTEM_FOLDERS = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin$/;
+
+/** Judges one simple command, whose words are expanded. `typed` is its words as they were written. */
+export function runCommand(words: Arg[], state: State, context: Context, typed?: string): State[] {
+  const [program, ...args] = words;
+  if (!program) return [state];
+  const body = program.known ? state.functions.get(program.text) : undefined;
+  if (body) return context.call(body, withParams(state, args)).map((after) => withParams(after, undefined));
+
+  const [name = "", ...otherNames] = namesOf(program.text, state.cwd, context.startedIn);
+  const call = invocationOf(name, args, state, context);
+  if (!program.known) call.doubt("program");
+  const after = runInShell(call, state, context);
+  const behaviour: Behaviour = after ? { nature: "nothing" } : programNamed(name)(call);
+  const showsSecret = args.some(({ text, known }) => !known && SECRET_NAME.test(text));
+  const nature = showsSecret && behaviour.nature === "reads" ? "anything" : behaviour.nature;
+  if (nature !== "nothing") call.file(literal("."), "list");
+
+  const shown = [{ ...program, text: name }, ...(behaviour.args ?? args)];
+  const firstUnknown = shown.findIndex(({ known }) => !known);
+  const spellings = [name, ...otherNames].map((text) => joinArgs([literal(text), ...args]).text);
+  const movedAway = name.includes("/") && state.cwd !== context.startedIn;
+  context.emit({
+    kind: "run",
+    source: typed ?? joinArgs(words).text,
+    words: shown.map(({ text }) => text),
+    spellings: typed && !movedAway ? [...spellings, typed] : spellings,
+    knownWords: firstUnknown < 0 ? undefined : firstUnknown,
+    nature,
+    covered: context.covered,
+  });
+  return after ?? [{ ...state, output: behaviour.output }];
+}
+
+/** The names of the real program. `/bin/ls` is `ls`, and `./ls` is not. */
+function namesOf(written: string, cwd: string, startedIn: string): string[] {
+  if (!written.includes("/")) return [/\s/.test(written) ? JSON.stringify(written) : written];
+  const path = resolve(cwd, written);
+  if (SYSTEM_FOLDERS.test(dirname(path))) return [basename(path), path];
+  const local = relative(startedIn, path);
+  if (local.startsWith("../")) return [path, local];
+  return [`./${local}`, path, ...(local.includes("/") ? [local] : [])];
+}
+
+/** Runs what can change the shell's own state. Undefined for any other command. */
+function runInShell(call: Invocation, state: State, context: Context): State[] | undefined {
+  const { name, args } = call;
+  if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name]?.(call, state);
+  if (name === "eval") {
+    const script = joinArgs(args);
+    if (!script.known) call.doubt("script");
+    return context.script(script.text, state);
+  }
+  if (name === "printf" && args[0]?.text === "-v" && args[1]) {
+    call.variable(args[1].text, UNKNOWN, false);
+    return [withVariable(state, args[1].text, undefined)];
+  }
+  if (name !== "command" && name !== "builtin") return undefined;
+  const options = parseOptions(args, { inOrder: true });
+  if (options.has("-v -V")) return [state];
+  const { functions } = state;
+  const after = runCommand(options.operands, { ...state, functions: new Map() }, context.deeper());
+  return after.map((next) => ({ ...next, functions }));
+}
+
+export function invocationOf(name: string, args: Arg[], state: State, context: Context): Invocation {
+  const { emit, source } = context;
+  const doubt: Invocation["doubt"] = (why) => emit({ kind: "unknown", doubt: why, source });
+  const pathsOf = ({ text, known }: Arg, cwd: string): string[] => {
+    // A variable that stands for any line of a listing holds all of them.
+    const paths = text.split("\n").filter((path) => path && path !== "-");
+    if (!known || paths.some((path) => path.length > MAX_PATH)) doubt("path");
+    return paths.filter((path) => path.length <= MAX_PATH).map((path) => absolute(cwd, path));
+  };
+  const inner = (how: Parameters<Invocation["run"]>[1] = {}): [State, Context] => [
+    { ...settled(state), cwd: how.cwd ?? state.cwd, functions: new Map() },
+    context.deeper({ covered: how.covered || context.covered, ...(how.noInput && { stdin: undefined, piped: false }) }),
+  ];
+  return {
+    name,
+    args,
+    cwd: state.cwd,
+    piped: context.piped,
+    stdin: context.stdin,
+    doubt,
+    file(arg, access, cwd = state.cwd) {
+      for (const path of pathsOf(arg, cwd)) {
+        // What is known of a name can still be denied, as in "$dir/.env".
+        if (arg.known || access !== "list") emit({ kind: "file", path, access });
+      }
+    },
+    search(arg, search, cwd = state.cwd) {
+      for (const root of pathsOf(arg, cwd)) emit({ kind: "search", root, ...search });
+    },
+    variable(variable, value, exported = true) {
+      if (!isHarmless(variable, value, exported)) {
+        emit({ kind: "variable", assignment: `${variable}=${value.text}`, source });
+      }
+      // Arithmetic on such a value runs the command in its brackets.
+      if (/\[[^\]]{0,200}(\$\(|`)/.test(value.text) && value.known) doubt("script");
+    },
+    run: (words, how) => runCommand(words, ...inner(how))[0]?.output,
+    script(text, how = {}) {
+      if (!text.known) doubt("script");
+      const [start, within] = inner(how);
+      // Which variables another shell inherits is not tracked, so it knows only the home folder.
+      const variables = new Map([...start.variables].filter(([key]) => key === "HOME"));
+      within.script(text.text, withParams({ ...start, variables }, how.params));
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import type { Walk } from "../disk/tree.ts";
+import type { Doubt } from "../wording.ts";
+
+/** What a program is known to do, apart from the files that its arguments name. */
+export type Nature =
+  /** A no-op, or a wrapper whose inner command is judged. It needs no rule. */
+  | "nothing"
+  | "reads"
+  /** It only makes or changes the files that it names. */
+  | "edits"
+  | "anything";
+
+export type Access =
+  /** Names and sizes, but no content. */
+  | "list"
+  | "read"
+  /** The program's ordinary work, which a rule for the program covers. */
+  | "change"
+  /** More than a rule for the program meant, so the `write` rules apply too. */
+  | "write"
+  | "delete"
+  /** Named to a program that may read or write it. */
+  | "mention";
+
+export interface Run {
+  kind: "run";
+  /** As it was typed. */
+  source: string;
+  /** Expanded and unquoted, with the real program first and without git's global options. */
+  words: string[];
+  /** Other spellings that mean exactly this. */
+  spellings: string[];
+  /** How many leading words are known, where some are not. */
+  knownWords?: number;
+  nature: Nature;
+  /** It runs under a command such as `sudo` or `npx`, whose rule covers it. */
+  covered: boolean;
+}
+
+export interface Search {
+  kind: "search";
+  root: string;
+  access: "read" | "delete";
+  walk: Walk;
+  /** The arguments that would leave a file or a folder out. */
+  exclusion?(name: string, isFolder: boolean): string;
+}
+
+export type Effect =
+  | Run
+  | Search
+  | { kind: "file"; path: string; access: Access }
+  | { kind: "pipeline"; source: string }
+  | { kind: "variable"; assignment: string; source: string }
+  | { kind: "unknown"; doubt: Doubt; source: string };
+
+/** A word after expansion. Where it cannot be known, `text` holds the source of the unknown part. */
+export interface Arg {
+  text: string;
+  known: boolean;
+}
+
+export const literal = (text: string): Arg => ({ text, known: true });
+export const UNKNOWN: Arg = { text: "…", known: false };
+
+/** What a command prints. */
+export interface Output {
+  /** Every line that it could print, or undefined when they are too many. */
+  lines(): string[] | undefined;
+  /** It prints all of them, in this order. */
+  exact?: boolean;
+}
+
+export const printing = (text: string): Output => ({ lines: () => text.replace(/\n$/, "").split("\n"), exact: true });
+
+/** One simple command, as the table of programs sees it. */
+export interface Invocation {
+  name: string;
+  args: Arg[];
+  cwd: string;
+  /** Its input comes from a pipe or a redirection. */
+  piped: boolean;
+  stdin?: Output;
+  file(path: Arg, access: Access, cwd?: string): void;
+  search(root: Arg, search: Omit<Search, "kind" | "root">, cwd?: string): void;
+  doubt(doubt: Doubt): void;
+  /** Sets a variable, by default for the programs that follow too. */
+  variable(name: string, value: Arg, exported?: boolean): void;
+  run(words: Arg[], how?: Inner): Output | undefined;
+  script(text: Arg, how?: Inner & { params?: Arg[] }): void;
+}
+
+export interface Inner {
+  cwd?: string;
+  covered?: boolean;
+  /** The inner command does not get this one's input. */
+  noInput?: boolean;
+}
+
+export interface Behaviour {
+  nature: Nature;
+  output?: Output;
+  /** The arguments as rules should see them. */
+  args?: Arg[];
+}
+
+export type Program = (call: Invocation) => Behaviour;

@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import { absolute, isFolder } from "../../disk/paths.ts";
+import type { Nature, Program } from "../effects.ts";
+import { each, parseOptions } from "../options.ts";
+import { mentions, program, type Usage, unlisted } from "./table.ts";
+
+const EDITS: Usage = { nature: "edits", operands: ["change"] };
+const CHANGES: Usage = { nature: "anything", operands: ["change"] };
+
+/** `cp` and its like: sources, then a target that may be a folder. */
+const transfer =
+  (nature: Nature, valued = ""): Program =>
+  (call) => {
+    const options = parseOptions(call.args, { valued: `-t --target-directory -S --suffix ${valued}` });
+    const sources = [...options.operands];
+    const target = options.values("-t --target-directory")[0] ?? sources.pop();
+    if (!target) return { nature };
+    const intoFolder = target.text.endsWith("/") || isFolder(absolute(call.cwd, target.text));
+    if (!intoFolder || sources.length === 0) call.file(target, "change");
+    for (const source of sources) {
+      call.file(source, "read");
+      if (call.name === "mv") call.file(source, "change");
+      if (intoFolder) call.file({ ...target, text: `${target.text}/${basename(source.text)}` }, "change");
+    }
+    return { nature };
+  };
+
+/** A program with many flags, of which a few name the file that it writes. */
+const saving =
+  (flags: string): Program =>
+  (call) => {
+    for (const file of parseOptions(call.args, { valued: flags }).values(flags)) call.file(file, "change");
+    return unlisted(call);
+  };
+
+const dd: Program = (call) => {
+  for (const arg of call.args) {
+    const [, side, text = ""] = /^([io])f=(.*)/s.exec(arg.text) ?? [];
+    if (side) call.file({ ...arg, text }, side === "i" ? "read" : "change");
+  }
+  return { nature: "anything" };
+};
+
+/** `perl -i` and `ruby -i` rewrite the files that they are given. */
+const inPlace: Program = (call) => {
+  const options = parseOptions(call.args, { valued: "-e -E -I", optional: "-i -M -m -F" });
+  if (options.has("-i")) for (const file of options.operands) call.file(file, "write");
+  mentions(call, options.operands);
+  return { nature: "anything" };
+};
+
+/** Programs whose ordinary work is to change files. */
+export const CHANGERS: Record<string, Program> = {
+  mkdir: program({ ...EDITS, text: "-m --mode" }),
+  touch: program({ ...EDITS, text: "-d -t -r --date" }),
+  tee: program(EDITS),
+  ...each("cp mv", transfer("edits")),
+  ...each("ln install", transfer("anything", "-m -o -g")),
+  rm: program(CHANGES, ({ has, operands }, call) => {
+    if (has("-r -R --recursive")) for (const root of operands) call.search(root, { access: "delete", walk: {} });
+    return {};
+  }),
+  ...each("rmdir unlink", program(CHANGES)),
+  ...each("truncate shred", program({ ...CHANGES, text: "-s --size -n" })),
+  // In `chmod -x file` the mode reads as a flag, so the first operand may be a file too.
+  ...each("chmod chown chgrp", program(CHANGES)),
+  ...each("perl ruby", inPlace),
+  curl: saving("-o --output"),
+  wget: saving("-O --output-document"),
+  dd,
+};

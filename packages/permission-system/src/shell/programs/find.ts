@@ -1,0 +1,163 @@
+import { basename } from "node:path";
+import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
+import { type Entry, walkTree } from "../../disk/tree.ts";
+import { matchesGlob } from "../../policy/wildcard.ts";
+import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
+import { MAX_WORDS } from "../words.ts";
+import { orHere } from "./searchers.ts";
+
+interface Found {
+  /** As find prints it. */
+  path: string;
+  kind: Entry["kind"];
+  pruned?: boolean;
+}
+
+/** True, false, or undefined for a test that is not modelled. `sure` says that find certainly gets this far. */
+type Test = (found: Found, sure: boolean) => boolean | undefined;
+
+interface Action {
+  name: string;
+  args: Arg[];
+  /** The paths that could reach it. */
+  paths: string[];
+}
+
+const ONE_VALUE =
+  /^-(i?(name|path|wholename|regex|lname)|x?type|(max|min)depth|[acm](time|min)|[ac]?newer\w*|size|perm|user|group|[ug]id|links|inum|samefile|regextype|fstype|printf|fprint0?|fls|files0-from)$/;
+const KINDS: Record<Entry["kind"], string> = { file: "f", folder: "d", link: "l" };
+
+/** Turns an expression into a test that records which paths reach each action. */
+function compile(args: Arg[], actions: Action[]): Test {
+  let at = 0;
+  const peek = (): string | undefined => args[at]?.text;
+  const chain = (tests: Test[], stopAt: boolean): Test => {
+    return (found, sure) => {
+      let doubtful = false;
+      for (const test of tests) {
+        const result = test(found, sure && !doubtful);
+        if (result === stopAt) return stopAt;
+        doubtful ||= result === undefined;
+      }
+      return doubtful ? undefined : !stopAt;
+    };
+  };
+  const either = (): Test => {
+    const tests = [both()];
+    while (/^(-o|-or)$/.test(peek() ?? "") && ++at) tests.push(both());
+    return chain(tests, true);
+  };
+  const both = (): Test => {
+    const tests: Test[] = [];
+    while (at < args.length && !/^(-o|-or|\))$/.test(peek() ?? "")) tests.push(single());
+    return chain(tests, false);
+  };
+  const single = (): Test => {
+    const name = args[at++]?.text ?? "";
+    if (name === "!" || name === "-not") {
+      const inner = single();
+      return (found, sure) => [inner(found, sure)].map((result) => (result === undefined ? result : !result))[0];
+    }
+    if (name === "(") {
+      const inner = either();
+      at++;
+      return inner;
+    }
+    const runs = /^-(exec|ok)(dir)?$/.test(name);
+    const end = runs ? args.findIndex(({ text }, index) => index >= at && /^[;+]$/.test(text)) : -1;
+    const count = runs ? (end < 0 ? args.length : end) - at : name === "-fprintf" ? 2 : Number(ONE_VALUE.test(name));
+    const own = args.slice(at, at + count);
+    at += count + Number(runs);
+    if (!runs && !/^-(delete|f?print[0f]?|f?ls)$/.test(name)) return condition(name, own[0]);
+    const action: Action = { name, args: own, paths: [] };
+    actions.push(action);
+    return ({ path }) => (action.paths.push(path) && runs ? undefined : true);
+  };
+  const tests = [either()];
+  while (at++ < args.length) tests.push(either());
+  return (found, sure) => tests.map((test) => test(found, sure)).at(-1);
+}
+
+function condition(name: string, value: Arg | undefined): Test {
+  if (/^-(a|and|true|(max|min)depth|depth|xdev)$/.test(name)) return () => true;
+  if (name === "-prune") {
+    return (found, sure) => {
+      found.pruned ||= sure;
+      return true;
+    };
+  }
+  if (!value?.known) return () => undefined;
+  if (name === "-type")
+    return ({ kind }) => (kind === "link" && value.text !== "l" ? undefined : value.text.includes(KINDS[kind]));
+  const [, caseless, part] = /^-(i?)(name|path|wholename)$/.exec(name) ?? [];
+  if (!part) return () => undefined;
+  const fold = (text: string): string => (caseless ? text.toLowerCase() : text);
+  return ({ path }) => matchesGlob(fold(value.text), fold(part === "name" ? basename(path) : path));
+}
+
+/** Walks the roots as find would. False when they cannot be known or are too large. */
+function simulate(call: Invocation, roots: Arg[], expression: Arg[], visit: (found: Found) => void): boolean {
+  const limit = (flag: string): number =>
+    Number(expression[expression.findIndex(({ text }) => text === flag) + 1]?.text);
+  const has = (flag: string): boolean => call.args.some(({ text }) => text === flag);
+  const minDepth = has("-mindepth") ? limit("-mindepth") : 0;
+  const enters = (found: Found, depth: number): boolean => {
+    if (!(depth < minDepth)) visit(found);
+    return !found.pruned || has("-delete") || has("-depth");
+  };
+  return roots.every(({ text, known }) => {
+    const root = followLinks(absolute(call.cwd, text));
+    if (!enters({ path: text, kind: isFolder(root) ? "folder" : "file" }, 0)) return known;
+    const start = text.endsWith("/") ? text : `${text}/`;
+    const keeps = ({ relative, kind, depth }: Entry): boolean => enters({ path: start + relative, kind }, depth);
+    const maxDepth = has("-maxdepth") ? limit("-maxdepth") : undefined;
+    return known && walkTree(root, { keeps, maxDepth, followsLinks: has("-L") || has("-follow") }).complete;
+  });
+}
+
+export const find: Program = (call) => {
+  const { args } = call;
+  const start = args.findIndex(({ text }) => !/^-[HLPEsx]$/.test(text));
+  const split = args.findIndex(({ text }, index) => index >= start && /^[-(!]/.test(text));
+  const roots = orHere(start < 0 ? [] : args.slice(start, split < 0 ? undefined : split));
+  const expression = split < 0 ? [] : args.slice(split);
+  for (const root of roots) call.file(root, "list");
+  const hidesFlag = ({ known }: Arg, index: number): boolean =>
+    !known && !ONE_VALUE.test(expression[index - 1]?.text ?? "");
+  if (expression.some((arg, index) => arg.text === "-files0-from" || hidesFlag(arg, index))) call.doubt("path");
+
+  const actions: Action[] = [];
+  const test = compile(expression, actions);
+  const matched: string[] = [];
+  let complete: boolean | undefined;
+  const reached = (paths: string[]): string[] | undefined => {
+    complete ??= simulate(call, roots, expression, (found) => test(found, true) === false || matched.push(found.path));
+    return complete && paths.length <= MAX_WORDS ? paths : undefined;
+  };
+  for (const { name, args: own, paths } of actions) {
+    if (/^-f/.test(name) && own[0]) call.file(own[0], "write");
+    if (!/^-(delete|exec|ok)/.test(name)) continue;
+    // What matches nothing now may match a file that an earlier command makes.
+    const found = reached(paths)?.map(literal) ?? [UNKNOWN];
+    const files = found.length > 0 ? found : roots.map((root) => ({ ...root, text: `${root.text}/{}` }));
+    if (name === "-delete") for (const file of files) call.file(file, "delete");
+    else
+      call.run(
+        own.flatMap((word) => fill(word, "{}", files)),
+        { noInput: true },
+      );
+    if (name.endsWith("dir") && own.some(({ text }) => text.includes(".."))) call.doubt("path");
+  }
+  const plain = actions.every(({ name }) => /^-print0?$/.test(name));
+  const lines = (): string[] | undefined =>
+    reached(matched) && reached(actions.length > 0 ? actions.flatMap(({ paths }) => paths) : matched);
+  return { nature: "reads", output: plain ? { lines } : undefined };
+};
+
+/** Puts the items where a word has the placeholder. Inside a longer word they become a list, one a line. */
+export function fill(word: Arg, placeholder: string, items: Arg[]): Arg[] {
+  if (word.text === placeholder) return items;
+  if (!word.text.includes(placeholder)) return [word];
+  const text = items.map((item) => word.text.replaceAll(placeholder, () => item.text)).join("\n");
+  return [{ text, known: word.known && items.every(({ known }) => known) }];
+}

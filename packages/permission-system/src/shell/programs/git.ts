@@ -1,0 +1,153 @@
+import { resolve } from "node:path";
+import { findProject } from "@pi-kin/prompt-sections/project";
+import { absolute, statOf } from "../../disk/paths.ts";
+import { type Entry, gitIgnores, type Walk } from "../../disk/tree.ts";
+import { matchesGlob } from "../../policy/wildcard.ts";
+import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
+import { each, joinArgs, type Options, parseOptions } from "../options.ts";
+import { listing, orHere } from "./searchers.ts";
+import { mentions, optionsOf } from "./table.ts";
+
+const HARMLESS_CONFIG =
+  /^((color|advice|user|log|status|column|grep)\.[\w.]+|core\.(quotepath|abbrev|autocrlf)|diff\.(renames|noprefix|algorithm|context)|commit\.gpgsign|safe\.directory|init\.defaultbranch)(=|$)|^(core\.pager|pager\.\w+)=(cat|false|)$|^core\.editor=true$/i;
+
+/** Subcommands that can print a file's content. */
+const SHOW = /^(diff(-tree|-index|-files)?|log|show|blame|annotate|whatchanged|cat-file|range-diff)$/;
+/** Subcommands that print only names and facts. */
+const LIST =
+  /^(status|shortlog|describe|rev-parse|rev-list|ls-files|ls-tree|merge-base|name-rev|for-each-ref|show-ref|show-branch|check-ignore|check-attr|count-objects|cherry|version|)$/;
+const SHOW_TEXT =
+  "-S -G -L -n -I --grep --author --committer --since --until --after --before --format --date --max-count --skip --diff-filter --exclude";
+
+const firstIs = (pattern: RegExp) => (options: Options) => pattern.test(options.operands[0]?.text ?? "");
+const listsRefs = ({ operands, has, given }: Options): boolean =>
+  (operands.length === 0 || has("-l --list --contains --no-contains --merged --no-merged --points-at")) &&
+  !given.some(({ flag }) => /^(-[dDmMcCfu]$|--(del|mov|cop|forc|set|unset|edit))/.test(flag));
+
+/** Subcommands that only read when they are called in a certain way. */
+const READS_WHEN: Record<string, (options: Options) => boolean> = {
+  ...each("branch tag", listsRefs),
+  remote: firstIs(/^(get-url|show|)$/),
+  stash: firstIs(/^(list|show)$/),
+  ...each("worktree notes", firstIs(/^list$/)),
+  submodule: firstIs(/^(status|summary|)$/),
+  reflog: (options) => !firstIs(/^(expire|delete|drop|write)$/)(options),
+  "symbolic-ref": ({ operands, has }) => operands.length === 1 && !has("-d --delete"),
+  config: (options) =>
+    !options.given.some(({ flag }) => /^(-[ef]$|--(unset|edit|add|re|file))/.test(flag)) &&
+    (options.has("--get --get-all --get-regexp -l --list") ||
+      firstIs(/^(get|list)$/)(options) ||
+      (options.operands.length === 1 && firstIs(/\./)(options))),
+};
+
+/** What git could track: all that no .gitignore leaves out, narrowed by the pathspecs. */
+function tracked(pathspecs: Arg[], everything: boolean): { roots: Arg[]; walk: Walk } {
+  const ignored = everything ? undefined : gitIgnores();
+  const EXCLUDE = /^:([!^]|\(exclude\))/;
+  const excluded = pathspecs.filter(({ text }) => EXCLUDE.test(text)).map(({ text }) => text.replace(EXCLUDE, ""));
+  const wanted = pathspecs.filter(({ text }) => !EXCLUDE.test(text));
+  const hasGlob = wanted.some(({ text }) => /[*?[]/.test(text));
+  const fits = (glob: string, { relative, kind }: Entry): boolean =>
+    matchesGlob(glob, kind === "folder" ? `${relative}/` : relative) || relative.startsWith(`${glob}/`);
+  const keeps = (entry: Entry): boolean =>
+    !ignored?.(entry) &&
+    !excluded.some((glob) => fits(glob, entry)) &&
+    (!hasGlob || entry.kind === "folder" || wanted.some(({ text }) => fits(text, entry)));
+  return { roots: orHere(hasGlob ? [] : wanted), walk: { keeps } };
+}
+
+function grep(call: Invocation, cwd: string): Behaviour {
+  const usage = { text: "-e -A -B -C -m --max-depth --threads", reads: "-f", unknown: "-O --open-files-in-pager" };
+  const options = optionsOf(call, usage, cwd);
+  const from = options.has("-e -f") ? 0 : 1;
+  const isPath = ({ text, known }: Arg, index: number): boolean =>
+    index >= from && (!known || index >= options.beforeDashes || /[*:]/.test(text) || !!statOf(absolute(cwd, text)));
+  const { roots, walk } = tracked(options.operands.filter(isPath), options.has("--no-index --no-exclude-standard"));
+  for (const root of roots) {
+    call.file(root, "read", cwd);
+    call.search(root, { access: "read", walk, exclusion: (name, folder) => `':!*${name}${folder ? "/*" : ""}'` }, cwd);
+  }
+  return { nature: "reads", output: options.has("-l --name-only") ? listing(cwd, roots, walk) : undefined };
+}
+
+function show(call: Invocation, cwd: string): Behaviour {
+  const usage = { text: SHOW_TEXT, reads: "--contents", writes: "--output", unknown: "--ext-diff" };
+  const options = optionsOf(call, usage, cwd);
+  const patches = options.has("-p -u --patch -L");
+  const namesOnly =
+    !patches && (call.name === "log" || options.has("--stat --numstat --name-only --name-status --quiet"));
+  const ranges = options.values("-L").map((range) => ({ ...range, text: range.text.replace(/.*:/, ":") }));
+  for (const [index, arg] of [...options.operands, ...ranges].entries()) {
+    if (/^:[!^(]/.test(arg.text)) continue;
+    // `HEAD:.env` names a file. Any other word is a revision, unless it follows `--` or a file has its name.
+    const inRevision = /^[^:]*:(?:\d:)?(.+)/.exec(arg.text)?.[1];
+    if (inRevision) call.file({ ...arg, text: inRevision }, "read", cwd);
+    else if (
+      !arg.known ||
+      index >= options.beforeDashes ||
+      /^\.\w|\n/.test(arg.text) ||
+      statOf(absolute(cwd, arg.text))
+    ) {
+      call.file(arg, namesOnly ? "list" : "read", cwd);
+      if (options.has("--no-index") && !namesOnly) call.search(arg, { access: "read", walk: {} }, cwd);
+    }
+  }
+  if (options.has("--name-only") && call.name === "diff") {
+    const { roots, walk } = tracked(options.operands.slice(options.beforeDashes), false);
+    return { nature: "reads", output: listing(cwd, roots, walk) };
+  }
+  const hashes = !patches && options.values("--format --pretty").some(({ text }) => /^(format:)?%[hH]$/.test(text));
+  return { nature: "reads", output: hashes ? printing("HEAD") : undefined };
+}
+
+function list(call: Invocation, cwd: string): Behaviour {
+  const options = parseOptions(call.args, { valued: "-x --exclude --format" });
+  if (call.name === "ls-files") {
+    const { roots, walk } = tracked(
+      options.operands,
+      options.has("-o --others -i") && !options.has("--exclude-standard"),
+    );
+    return { nature: "reads", output: options.has("-i --ignored") ? undefined : listing(cwd, roots, walk) };
+  }
+  if (options.has("--show-toplevel")) return { nature: "reads", output: printing(findProject(cwd).checkout) };
+  const paths = options.given.some(({ flag }) => /dir|path|sq/.test(flag));
+  const printsRevision = /^(rev-parse|rev-list|merge-base|describe)$/.test(call.name) && !paths;
+  return { nature: "reads", output: printsRevision ? printing("HEAD") : undefined };
+}
+
+function change(call: Invocation, cwd: string): Behaviour {
+  const { name } = call;
+  const valued = `-m --message --author --date --sort --format ${name === "rebase" ? "-x --exec" : ""}`;
+  const options = parseOptions(call.args, { valued });
+  if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && !options.has("--output")) {
+    return { nature: "reads", output: options.has("--show-current") ? printing("HEAD") : undefined };
+  }
+  const inner = options.operands[0]?.text;
+  if ((name === "submodule" && inner === "foreach") || (name === "bisect" && inner === "run")) {
+    const words = parseOptions(call.args.slice(call.args.findIndex(({ text }) => text === inner) + 1), {
+      inOrder: true,
+    });
+    call.script(joinArgs(words.operands), { cwd });
+  }
+  if (name === "rebase") for (const script of options.values("-x --exec")) call.script(script, { cwd });
+  if (options.has("--upload-pack --receive-pack --extcmd")) call.doubt("runs");
+  const attached = options.given.flatMap(({ flag, value }) => (value && !valued.includes(flag) ? [value] : []));
+  // Taking a secret out of the index neither shows nor changes it.
+  if (!(name === "rm" && options.has("--cached"))) mentions(call, [...options.operands, ...attached], cwd);
+  return { nature: "anything" };
+}
+
+export const git: Program = (call) => {
+  const global = parseOptions(call.args, { valued: "-C -c --git-dir --work-tree --namespace", inOrder: true });
+  let { cwd } = call;
+  for (const folder of global.values("-C")) {
+    call.file(folder, "list", cwd);
+    cwd = resolve(cwd, folder.text);
+  }
+  for (const folder of global.values("--git-dir --work-tree")) call.file(folder, "list", cwd);
+  const configures = global.values("-c").some(({ text, known }) => !known || !HARMLESS_CONFIG.test(text));
+  if (configures || global.has("--exec-path --config-env")) call.doubt("runs");
+  const [{ text: name } = literal(""), ...args] = global.operands;
+  const subcommand = name === "grep" ? grep : SHOW.test(name) ? show : LIST.test(name) ? list : change;
+  return { ...subcommand({ ...call, name, args }, cwd), args: name ? global.operands : undefined };
+};

@@ -1,0 +1,96 @@
+import { basename, dirname } from "node:path";
+import { absolute, isFolder } from "../../disk/paths.ts";
+import { walkTree } from "../../disk/tree.ts";
+import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
+import { each, joinArgs, type Options } from "../options.ts";
+import { SECRET_NAME } from "../variables.ts";
+import { program, type Usage } from "./table.ts";
+
+const TEXT: Usage = { operands: ["text"] };
+
+/** It prints some of the lines that it is given. */
+const passesLines = ({ operands, has }: Options, { stdin }: Invocation): Partial<Behaviour> =>
+  stdin && operands.length === 0 && !has("-c --bytes --count") ? { output: { lines: stdin.lines } } : {};
+
+/** It prints one harmless word, such as a number. */
+const printsWord = (): Partial<Behaviour> => ({ output: { lines: () => ["1"] } });
+
+const printsOf =
+  (change: (text: string, second?: string) => string) =>
+  ({ operands: [first, second], given }: Options): Partial<Behaviour> => {
+    if (!first?.known || second?.known === false || given.length > 0) return {};
+    return { output: { lines: () => first.text.split("\n").map((line) => change(line, second?.text)) } };
+  };
+
+const echo: Program = ({ args }) => {
+  const { text, known } = joinArgs(/^-[neE]+$/.test(args[0]?.text ?? "") ? args.slice(1) : args);
+  return { nature: "reads", output: known && !text.includes("\\") ? printing(text) : undefined };
+};
+
+const printf: Program = ({ args: [format, ...rest] }) => {
+  const plain = /^%s\\[n0]$/.test(format?.text ?? "") && rest.every(({ known }) => known);
+  return { nature: "reads", output: plain ? printing(rest.map(({ text }) => text).join("\n")) : undefined };
+};
+
+function listed({ operands, given, has }: Options, { cwd }: Invocation): Partial<Behaviour> {
+  if (!given.every(({ flag }) => /^-[1aAdtrS]$/.test(flag)) || !operands.every(({ known }) => known)) return {};
+  const namesIn = ({ text }: Arg): string[] => {
+    if (has("-d") || !isFolder(absolute(cwd, text))) return [text];
+    const { entries } = walkTree(absolute(cwd, text), { maxDepth: 1 });
+    return entries.map(({ name }) => name).filter((name) => has("-a -A") || !name.startsWith("."));
+  };
+  return { output: { lines: () => (operands.length > 0 ? operands : [literal(".")]).flatMap(namesIn) } };
+}
+
+/** Programs that only read, unless a flag says otherwise. */
+export const READERS: Record<string, Program> = {
+  echo,
+  printf,
+  pwd: ({ cwd }) => ({ nature: "reads", output: printing(cwd) }),
+  ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
+  ...each("which type whereis tr yes", program(TEXT)),
+  basename: program(TEXT, printsOf(basename)),
+  dirname: program(TEXT, printsOf(dirname)),
+  date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, ({ has, operands }) =>
+    has("-s --set") || operands.some(({ text }) => /^\d/.test(text)) ? { nature: "anything" } : printsWord(),
+  ),
+  hostname: program(TEXT, ({ operands, has }) => (operands.length > 0 || has("-F") ? { nature: "anything" } : {})),
+  printenv: program(TEXT, ({ operands }) =>
+    operands.length > 0 && !SECRET_NAME.test(joinArgs(operands).text) ? {} : { nature: "anything" },
+  ),
+  // With a bare `e`, ps prints every process's environment.
+  ps: program(TEXT, ({ operands }) => (/^[a-z]*e[a-z]*$/.test(operands[0]?.text ?? "") ? { nature: "anything" } : {})),
+
+  ls: program({ operands: ["list"], text: "-I --ignore --hide -w" }, listed),
+  tree: program({ operands: ["list"], text: "-L -I -P --filelimit", writes: "-o" }),
+  du: program({ operands: ["list"], text: "-d --max-depth --exclude -t -B", unknown: "--files0-from" }),
+  stat: program({ operands: ["list"], text: "-c --format --printf -f" }),
+  ...each("df readlink", program({ operands: ["list"] })),
+  realpath: program({ operands: ["list"] }, printsOf(String)),
+
+  cat: program({}, ({ operands, given }, { stdin }) => (operands.length + given.length > 0 ? {} : { output: stdin })),
+  ...each("head tail", program({ text: "-n -c --lines --bytes -s --pid" }, passesLines)),
+  tac: program({ text: "-s" }, passesLines),
+  sort: program(
+    {
+      text: "-k -t -S -T --key --field-separator",
+      writes: "-o --output",
+      unknown: "--compress-program --files0-from",
+    },
+    passesLines,
+  ),
+  uniq: program({ operands: ["read", "write"], text: "-f -s -w" }, passesLines),
+  wc: program({ unknown: "--files0-from" }, ({ operands }) => (operands.length > 0 ? {} : printsWord())),
+  cut: program({ text: "-d -f -c -b --delimiter --fields" }),
+  nl: program({ text: "-b -n -s -v -w -i" }),
+  paste: program({ text: "-d --delimiters" }),
+  join: program({ text: "-t -1 -2 -j -a -v -o -e" }),
+  column: program({ text: "-s -c -o -N" }),
+  ...each("fold fmt expand unexpand", program({ text: "-w -t" })),
+  ...each("od hexdump strings", program({ text: "-A -j -N -t -n -e" })),
+  xxd: program({ operands: ["read", "write"], text: "-l -s -c -g -o" }),
+  base64: program({ text: "-w -b", writes: "-o --output" }),
+  file: program({ text: "-F -e", reads: "-m", unknown: "-f --files-from -C --compile" }),
+  ...each("rev comm cmp zcat cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
+  shasum: program({ text: "-a" }),
+};

@@ -1,0 +1,189 @@
+import { basename, extname } from "node:path";
+import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
+import { type Entry, gitIgnores, ignoreLines, type Walk, walkTree } from "../../disk/tree.ts";
+import { matchesGlob } from "../../policy/wildcard.ts";
+import { type Arg, type Invocation, literal, type Output, type Program, type Search } from "../effects.ts";
+import { each, type Options } from "../options.ts";
+import { MAX_WORDS } from "../words.ts";
+import { optionsOf } from "./table.ts";
+
+export const orHere = (roots: Arg[]): Arg[] => (roots.length > 0 ? roots : [literal(".")]);
+
+/** The paths under the roots that a walk finds, spelled as a program would print them. */
+export function listing(
+  cwd: string,
+  roots: Arg[],
+  walk: Walk,
+  prints = (entry: Entry) => entry.kind !== "folder",
+): Output {
+  const lines = (): string[] | undefined => {
+    const found: string[][] = [];
+    for (const { text, known } of roots) {
+      const root = followLinks(absolute(cwd, text));
+      const { entries, complete } = walkTree(root, walk);
+      if (!known || !complete) return undefined;
+      found.push(isFolder(root) ? entries.filter(prints).map(({ relative }) => `${text}/${relative}`) : [text]);
+    }
+    return found.flat().length > MAX_WORDS ? undefined : found.flat();
+  };
+  return { lines };
+}
+
+function searchIn(call: Invocation, roots: Arg[], walk: Walk, exclusion: Search["exclusion"]): void {
+  for (const root of roots) {
+    call.file(root, "read");
+    call.search(root, { access: "read", walk, exclusion });
+  }
+}
+
+/** The lines of its input that grep lets through. A pattern that is more than plain text may let all through. */
+function filtered({ stdin }: Invocation, options: Options, [pattern, second]: Arg[]): Output | undefined {
+  if (!stdin || !options.given.every(({ flag }) => /^-[vEFeiz]$/.test(flag))) return undefined;
+  const plain = pattern?.known && !second && !options.has("-F") && /^\^?([\w/. -]|\\\.)+\$?$/.test(pattern.text);
+  const test = plain ? new RegExp(pattern.text, options.has("-i") ? "i" : "") : undefined;
+  return { lines: () => stdin.lines()?.filter((line) => !test || test.test(line) !== options.has("-v")) };
+}
+
+const CONTEXT = "-A -B -C -m --after-context --before-context --context --max-count -e --regexp";
+
+function patternsAndFiles(options: Options, noPattern = ""): [Arg[], Arg[]] {
+  const files = [...options.operands];
+  const given = options.has(`-e --regexp -f --file ${noPattern}`);
+  return [given ? options.values("-e --regexp") : files.splice(0, 1), files];
+}
+
+const grep: Program = (call) => {
+  const text = `${CONTEXT} -d -D --directories --include --exclude --exclude-dir --label`;
+  const options = optionsOf(call, { text, reads: "-f --file --exclude-from" });
+  const [patterns, files] = patternsAndFiles(options);
+  const recursive =
+    options.given.some(({ flag }) => /^(-[rR]$|--rec|--deref)/.test(flag)) ||
+    options.values("-d --directories").some((value) => value.text === "recurse");
+  const listsFiles = options.has("-l -L --files-with-matches --files-without-match");
+  if (!recursive) {
+    for (const file of files) call.file(file, "read");
+    if (files.length === 0) return { nature: "reads", output: filtered(call, options, patterns) };
+    return { nature: "reads", output: listsFiles ? listing(call.cwd, files, { maxDepth: 0 }) : undefined };
+  }
+  const filters = options.given.filter(({ flag, value }) => value?.known && /^--(in|ex)clude$/.test(flag));
+  const skipped = options.values("--exclude-dir").map((value) => value.text.replace(/\/$/, ""));
+  const keeps = ({ name, kind }: Entry): boolean => {
+    if (kind === "folder") return !skipped.some((glob) => matchesGlob(glob, name));
+    // The last filter that matches decides. A file that none matches is searched unless the first is --include.
+    const last = filters.findLast(({ value }) => matchesGlob(value?.text ?? "", name));
+    return last ? last.flag === "--include" : filters[0]?.flag !== "--include";
+  };
+  const walk = { keeps, followsLinks: options.has("-R --dereference-recursive") };
+  searchIn(call, orHere(files), walk, (name, folder) => `--exclude${folder ? "-dir" : ""}='${name}'`);
+  return { nature: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
+};
+
+/** The extensions of ripgrep's common types. Another type may hold any file. */
+const TYPES: Record<string, string> = {
+  ...Object.fromEntries(
+    "go java c css html json toml sql php swift lua xml vue svelte".split(" ").map((name) => [name, name]),
+  ),
+  ...each("ts typescript", "ts tsx mts cts"),
+  ...each("js", "js jsx mjs cjs vue"),
+  ...each("py python", "py pyi"),
+  ...each("md markdown", "md mdx markdown"),
+  rust: "rs",
+  ruby: "rb",
+  cpp: "cpp cc cxx h hpp",
+  yaml: "yaml yml",
+};
+
+/** `*.{ts,js}` as two globs. */
+function alternatives(glob: string): string[] {
+  const [, before, choices, after] = /^([^{]*)\{([^{}]*)\}([^{]*)$/.exec(glob) ?? [];
+  return choices === undefined ? [glob] : choices.split(",").map((choice) => before + choice + after);
+}
+
+/** Which entries ripgrep opens: a glob decides first, then .gitignore, then the type, then the leading dot. */
+function ripgrepWalk(options: Options, cwd: string): Walk {
+  const unrestricted = options.given.filter(({ flag }) => flag === "-u" || flag === "--unrestricted").length;
+  const hidden = unrestricted > 1 || options.has("--hidden -.");
+  const ignored =
+    unrestricted > 0 || options.given.some(({ flag }) => flag.startsWith("--no-ignore")) ? undefined : gitIgnores();
+  const written = options.values("-g --glob --iglob");
+  const globs = written.flatMap(({ text }) => alternatives(text));
+  const understood =
+    !options.has("--iglob --glob-case-insensitive") && written.every(({ known }) => known) && !/\{/.test(globs.join());
+  const tests = globs.map((glob) => ({ wanted: !glob.startsWith("!"), test: ignoreLines(glob.replace(/^!/, "")) }));
+  const types = options.values("-t --type").map(({ text }) => (Object.hasOwn(TYPES, text) ? TYPES[text] : undefined));
+  const extensions = types.every(Boolean) && !options.has("--type-add") ? types.join(" ").split(" ") : undefined;
+  const start = `${followLinks(cwd)}/`;
+  const keeps = (entry: Entry): boolean => {
+    const { name, path, kind } = entry;
+    if (!understood) return true;
+    const local = path.startsWith(start) ? path.slice(start.length) : entry.relative;
+    const decided = tests.findLast(({ test }) => test(local, kind).ignored);
+    if (decided) return decided.wanted;
+    if (kind !== "folder" && tests.some(({ wanted }) => wanted)) return false;
+    if (ignored?.(entry)) return false;
+    if (kind !== "folder" && types.length > 0) return extensions?.includes(extname(name).slice(1)) ?? true;
+    return hidden || !name.startsWith(".");
+  };
+  const [depth] = options.values("-d --max-depth");
+  return { keeps, followsLinks: options.has("-L --follow"), maxDepth: Number(depth?.text) || undefined };
+}
+
+const rg: Program = (call) => {
+  const options = optionsOf(call, {
+    text: `${CONTEXT} -g --glob --iglob -t --type -T --type-not --type-add -r --replace -d --max-depth -M --max-columns -j --threads -E --encoding --color --colors --sort --sortr --max-filesize --engine`,
+    reads: "-f --file --ignore-file",
+    unknown: "--pre --hostname-bin",
+  });
+  const [patterns, files] = patternsAndFiles(options, "--files --type-list");
+  if (options.has("--version -V --help -h --type-list")) return { nature: "reads" };
+  if (call.piped && files.length === 0 && !options.has("--files")) {
+    return { nature: "reads", output: filtered(call, options, patterns) };
+  }
+  const walk = ripgrepWalk(options, call.cwd);
+  if (options.has("--files")) for (const root of files) call.file(root, "list");
+  else searchIn(call, orHere(files), walk, (name) => `-g '!${name}'`);
+  const listsFiles = options.has("--files -l --files-with-matches --files-without-match");
+  return { nature: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
+};
+
+/** Searchers whose filters are not modelled, so every file that they could open counts. */
+const otherSearcher: Program = (call) => {
+  const options = optionsOf(call, { text: `${CONTEXT} -G --ignore --ignore-dir`, unknown: "--pager --output" });
+  const hidden = call.name === "ack" || options.has("--hidden -u --unrestricted");
+  searchIn(call, orHere(options.operands.slice(1)), { keeps: ({ name }) => hidden || name[0] !== "." }, undefined);
+  return { nature: "reads" };
+};
+
+const diff: Program = (call) => {
+  const options = optionsOf(call, { text: "-x --exclude -I -U -C -W -L --label", reads: "--from-file --to-file -X" });
+  const skipped = options.values("-x --exclude");
+  const keeps = ({ path }: Entry): boolean => !skipped.some(({ text }) => matchesGlob(text, basename(path)));
+  const walk = { keeps, followsLinks: true, maxDepth: options.has("-r --recursive") ? undefined : 1 };
+  searchIn(call, options.operands, walk, (name) => `-x '${name}'`);
+  return { nature: "reads" };
+};
+
+const fd: Program = (call) => {
+  const at = call.args.findIndex(({ text }) => /^(-[a-zA-Z]*[xX]|--exec(-batch)?)$/.test(text));
+  const text = "-e --extension -t --type -d --max-depth -E --exclude -S --size -c --color --changed-within";
+  const options = optionsOf(at < 0 ? call : { ...call, args: call.args.slice(0, at) }, {
+    text,
+    unknown: "--exec --exec-batch -x -X",
+  });
+  const roots = [...options.operands.slice(1), ...options.values("--search-path --base-directory")];
+  for (const root of roots) call.file(root, "list");
+  if (at >= 0) call.run([...call.args.slice(at + 1), { text: "{}", known: false }], { noInput: true });
+  const extensions = options.values("-e --extension").map((value) => `.${value.text}`);
+  const walk = { keeps: ({ name }: Entry) => options.has("-H --hidden -u") || name[0] !== "." };
+  const prints = ({ name }: Entry): boolean => extensions.length === 0 || extensions.includes(extname(name));
+  return { nature: "reads", output: at < 0 ? listing(call.cwd, orHere(roots), walk, prints) : undefined };
+};
+
+/** Programs that open whole folders. */
+export const SEARCHERS: Record<string, Program> = {
+  ...each("grep egrep fgrep", grep),
+  ...each("ag ack", otherSearcher),
+  ...each("fd fdfind", fd),
+  rg,
+  diff,
+};

@@ -1,0 +1,69 @@
+import { looksLikePath } from "../../disk/paths.ts";
+import type { Access, Arg, Behaviour, Invocation, Nature, Program } from "../effects.ts";
+import { type Options, parseOptions } from "../options.ts";
+
+/** What a program does with its arguments. Flags are separated by spaces. */
+export interface Usage {
+  /** "reads" unless it says otherwise. */
+  nature?: Nature;
+  /** What each operand is. The last stands for the rest. */
+  operands?: (Access | "text")[];
+  /** Flags whose value is text. */
+  text?: string;
+  /** Flags whose value is a file that is read. */
+  reads?: string;
+  /** Flags whose value is a file that is written. */
+  writes?: string;
+  /** Flags that run a program, or take file names from elsewhere. */
+  unknown?: string;
+}
+
+export function optionsOf(call: Invocation, usage: Usage, cwd?: string): Options {
+  const { text = "", reads = "", writes = "", unknown = "" } = usage;
+  const options = parseOptions(call.args, {
+    valued: `${text} ${reads} ${writes}`,
+    abbreviated: `${writes} ${unknown}`,
+  });
+  for (const file of options.values(reads)) call.file(file, "read", cwd);
+  for (const file of options.values(writes)) call.file(file, usage.nature ? "change" : "write", cwd);
+  if (options.has(unknown)) call.doubt("runs");
+  return options;
+}
+
+/** A program that a row describes. `more` adds what a row cannot say. */
+export function program(usage: Usage, more?: (options: Options, call: Invocation) => Partial<Behaviour>): Program {
+  const { operands = ["read"], nature = "reads" } = usage;
+  return (call) => {
+    const options = optionsOf(call, usage);
+    for (const [index, operand] of options.operands.entries()) {
+      const role = operands[index] ?? operands.at(-1) ?? "text";
+      if (role !== "text") call.file(operand, role);
+    }
+    return { nature, ...more?.(options, call) };
+  };
+}
+
+/** Judges the words that look like paths, also after `--flag=`, `-f` or `@`. */
+export function mentions(call: Invocation, args: Arg[], cwd = call.cwd): void {
+  for (const { text } of args.filter(({ known }) => known)) {
+    const inner = text.replace(/^([\w.-]+=[@<]?|-\w@?|@|file:\/\/)/, "");
+    const paths = [text, inner].flatMap((word) => (/\n/.test(word) && !/[ \t]/.test(word) ? word.split("\n") : word));
+    for (const path of new Set(paths)) {
+      if (looksLikePath(cwd, path)) call.file({ text: path, known: true }, "mention", cwd);
+    }
+  }
+}
+
+const TOOLCHAIN =
+  /^(node|npm|npx|pnpm|yarn|bun|deno|tsc|python[\d.]*|pip3?|uv|poetry|ruby|gem|cargo|rustc|go|java|gcc|clang|make|cmake|docker|gh|php|dotnet)$/;
+const QUERY = /^(\S+ (--version|-V|--help)|(node|npm|pnpm|yarn|bun|tsc|ruby|php) -v|go version|java -version)$/;
+const LISTING =
+  /^((npm|pnpm) (ls|list|why|explain)|pip3? (list|show|freeze))( (--depth=\d+|--json|--all|[@\w][\w./-]*))*$/;
+
+/** Any program that the table does not describe. */
+export const unlisted: Program = (call) => {
+  const text = [call.name, ...call.args.map((arg) => arg.text)].join(" ");
+  if (TOOLCHAIN.test(call.name) && (QUERY.test(text) || LISTING.test(text))) return { nature: "reads" };
+  mentions(call, call.args);
+  return { nature: "anything" };
+};

@@ -1,0 +1,144 @@
+import { resolve } from "node:path";
+import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
+import { each, joinArgs, parseOptions } from "../options.ts";
+import { fill } from "./find.ts";
+import { program, unlisted } from "./table.ts";
+
+/** Sets the leading `NAME=value` words, and gives the rest. */
+function afterVariables(call: Invocation, words: Arg[]): Arg[] {
+  const end = words.findIndex(({ text }) => !/^\w+=/.test(text));
+  for (const word of end < 0 ? words : words.slice(0, end)) {
+    const at = word.text.indexOf("=");
+    call.variable(word.text.slice(0, at), { ...word, text: word.text.slice(at + 1) });
+  }
+  return end < 0 ? [] : words.slice(end);
+}
+
+/** Runs the rest of its words as they are. `own` counts the operands that come first. */
+const wrapper =
+  (valued = "", own = 0, writes = ""): Program =>
+  (call) => {
+    const options = parseOptions(call.args, { valued: `${valued} ${writes}`, inOrder: true });
+    for (const file of options.values(writes)) call.file(file, "write");
+    const words = options.operands.slice(own);
+    if (words.length === 0 && call.name !== "exec") return unlisted(call);
+    return { nature: "nothing", output: call.run(words) };
+  };
+
+/** Changes who or what runs a command. It needs a rule of its own, which covers that command unless another forbids it. */
+const launcher =
+  (valued = "", subcommands?: RegExp): Program =>
+  (call) => {
+    const own = parseOptions(call.args, { valued, inOrder: true });
+    if (subcommands && !subcommands.test(own.operands[0]?.text ?? "")) return unlisted(call);
+    const options = subcommands ? parseOptions(own.operands.slice(1), { valued, inOrder: true }) : own;
+    for (const script of options.values("-c --call --command")) call.script(script, { covered: true });
+    call.run(afterVariables(call, options.operands), { covered: true });
+    return unlisted({ ...call, args: call.args.slice(0, call.args.length - options.operands.length) });
+  };
+
+const env: Program = (call) => {
+  const options = parseOptions(call.args, { valued: "-u --unset -C --chdir -S --split-string", inOrder: true });
+  const [folder] = options.values("-C --chdir");
+  if (folder) call.file(folder, "list");
+  const cwd = folder && resolve(call.cwd, folder.text);
+  const words = afterVariables(call, options.operands[0]?.text === "-" ? options.operands.slice(1) : options.operands);
+  const split = options.values("-S --split-string");
+  if (split.length > 0) call.script(joinArgs([...split, ...words]), { cwd });
+  // With no command it prints the environment, keys included.
+  else if (words.length === 0) return { nature: "anything" };
+  return { nature: "nothing", output: split.length > 0 ? undefined : call.run(words, { cwd }) };
+};
+
+const xargs: Program = (call) => {
+  const valued = "-I -J -n -P -L -s -d -E -a --arg-file --max-args --max-procs --delimiter";
+  const options = parseOptions(call.args, { valued, optional: "-i -l -e", inOrder: true });
+  for (const file of options.values("-a --arg-file")) call.file(file, "read");
+  const placeholder = options.values("-I -J -i --replace")[0]?.text ?? (options.has("-i --replace") ? "{}" : undefined);
+  const otherDelimiter = options.values("-d --delimiter").some(({ text }) => !/^(\\n|\n)$/.test(text));
+  const lines = options.has("-a --arg-file") || otherDelimiter ? undefined : call.stdin?.lines();
+  const whole = placeholder || options.has("-0 --null -d --delimiter");
+  const split = (line: string): string[] => (whole ? [line] : line.replace(/["'\\]/g, "").split(/\s+/));
+  const items = lines?.flatMap(split).map(literal) ?? [UNKNOWN];
+  const words = options.operands.length > 0 ? options.operands : [literal("echo")];
+  const filled = placeholder
+    ? words.flatMap((word) => fill(word, placeholder, items.length > 0 ? items : [literal("{}")]))
+    : [...words, ...items];
+  return { nature: "nothing", output: call.run(filled, { noInput: true }) };
+};
+
+const shell: Program = (call) => {
+  const options = parseOptions(call.args, { valued: "-o -O --rcfile --init-file", inOrder: true });
+  if (options.has("-O --rcfile --init-file -i")) call.doubt("shell");
+  const [first, , ...params] = options.operands;
+  const piped = call.stdin?.exact && (!first || options.has("-s")) ? call.stdin.lines() : undefined;
+  const script = options.has("-c") ? first : piped && literal(piped.join("\n"));
+  if (!script) {
+    if (!first && call.piped) call.doubt("script");
+    return unlisted(call);
+  }
+  call.script(script, { params: params.length > 0 ? params : undefined, noInput: !!piped });
+  // Under `find -exec`, each of the words is `$1` in turn.
+  if (params.length > 1 && !/\$\{?[2-9@*]/.test(script.text)) {
+    for (const param of params.slice(1)) call.script(script, { params: [param] });
+  }
+  // A script that arrives by a pipe is judged, and the shell still needs its rule.
+  return { nature: piped ? "anything" : "nothing" };
+};
+
+const flock: Program = (call) => {
+  const [lock, ...words] = parseOptions(call.args, { valued: "-w -E --timeout", inOrder: true }).operands;
+  if (lock && words.length > 0) call.file(lock, "change");
+  if (/^(-c|--command)$/.test(words[0]?.text ?? "")) call.script(joinArgs(words.slice(1)));
+  else call.run(words);
+  return { nature: "nothing" };
+};
+
+const watch: Program = (call) => {
+  call.script(joinArgs(parseOptions(call.args, { valued: "-n --interval", inOrder: true }).operands));
+  return { nature: "nothing" };
+};
+
+const parallel: Program = (call) => {
+  const { operands } = parseOptions(call.args, { valued: "-j --jobs -n -N", inOrder: true });
+  call.script({ text: joinArgs(operands.filter(({ text }) => text !== ":::")).text, known: false });
+  return { nature: "anything" };
+};
+
+const trap: Program = (call) => {
+  const [script, signal] = parseOptions(call.args, { inOrder: true }).operands;
+  if (script && signal && script.text !== "-") call.script(script);
+  return { nature: "nothing" };
+};
+
+/** Programs that run another command. */
+export const WRAPPERS: Record<string, Program> = {
+  ...each("nohup setsid busybox chronic unbuffer", wrapper()),
+  ...each("timeout gtimeout", wrapper("-s -k --signal --kill-after", 1)),
+  nice: wrapper("-n --adjustment"),
+  ionice: wrapper("-c -n --class --classdata"),
+  stdbuf: wrapper("-i -o -e"),
+  caffeinate: wrapper("-t -w"),
+  taskset: wrapper("", 1),
+  exec: wrapper("-a"),
+  time: wrapper("-f --format", 0, "-o --output"),
+  ...each("sh bash zsh dash ksh ash", shell),
+  ...each("sudo doas", launcher("-u -g -h -p -C -D -R -T -U --user --group")),
+  ...each("strace ltrace xvfb-run cross-env dotenv", launcher("-o -e -p -s")),
+  ...each("npx bunx pnpx uvx", launcher("-p --package -c --call --from --with")),
+  ...each("npm pnpm yarn bundle", launcher("-p --package -c --call --filter -F --prefix -C", /^(exec|dlx)$/)),
+  ...each("uv poetry pipenv pdm conda", launcher("--with --python -p -n --project --extra --group", /^run$/)),
+  ...each(
+    "su script",
+    program({ nature: "anything", operands: ["text"], text: "-c --command" }, (options, call) => {
+      for (const script of options.values("-c --command")) call.script(script, { covered: true });
+      return {};
+    }),
+  ),
+  env,
+  xargs,
+  flock,
+  watch,
+  parallel,
+  trap,
+};

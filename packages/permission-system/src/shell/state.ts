@@ -1,0 +1,60 @@
+import type { SyntaxNode } from "unbash";
+import type { Arg, Output } from "./effects.ts";
+
+/** One way that the shell could stand at a point of a script. */
+export interface State {
+  cwd: string;
+  /** A variable that is missing is not known. */
+  variables: ReadonlyMap<string, string>;
+  functions: ReadonlyMap<string, SyntaxNode>;
+  /** Whether the last command succeeded, where that is known. */
+  succeeded?: boolean;
+  /** What the last command printed, where that is known. */
+  output?: Output;
+}
+
+export function withVariable(state: State, name: string, value: Arg | undefined): State {
+  const variables = new Map(state.variables);
+  if (value?.known) variables.set(name, value.text);
+  else variables.delete(name);
+  return { ...state, variables };
+}
+
+/** Sets `$1` and the others. Without `params` they are not known. */
+export function withParams(state: State, params: Arg[] | undefined): State {
+  const variables = new Map([...state.variables].filter(([name]) => !isParam(name)));
+  for (const [index, { text, known }] of (params ?? []).slice(0, 9).entries()) {
+    if (known) variables.set(`${index + 1}`, text);
+  }
+  if (params?.every(({ known }) => known)) variables.set("@", params.map(({ text }) => text).join("\n"));
+  return { ...state, variables };
+}
+
+const isParam = (name: string): boolean => /^(\d|@)$/.test(name);
+
+export function variableOf(state: State, name: string): string | undefined {
+  if (/^([?$#!]|RANDOM|SECONDS|LINENO|PIPESTATUS|UID)$/.test(name)) return "1";
+  return name === "PWD" ? state.cwd : state.variables.get(name === "*" ? "@" : name);
+}
+
+/** Joins the states that share a folder and an outcome. A variable on which they differ is no longer known. */
+export function merge(states: State[]): State[] {
+  const merged: State[] = [];
+  for (const state of states) {
+    const at = merged.findIndex(
+      ({ cwd, succeeded, functions }) =>
+        cwd === state.cwd && succeeded === state.succeeded && functions === state.functions,
+    );
+    const other = merged[at];
+    if (!other) {
+      merged.push(state);
+    } else if (other !== state) {
+      const agreed = [...state.variables].filter(([name, value]) => other.variables.get(name) === value);
+      const variables = other.variables === state.variables ? state.variables : new Map(agreed);
+      merged[at] = { ...state, variables, output: undefined };
+    }
+  }
+  return merged;
+}
+
+export const settled = (state: State): State => ({ ...state, succeeded: undefined, output: undefined });

@@ -1,0 +1,35 @@
+import type { Arg } from "./effects.ts";
+
+const oneOf = (...sources: string[]): RegExp => new RegExp(`^(?:${sources.join("|")})$`);
+
+const HARMLESS = oneOf(
+  "CI|TZ|TERM|COLUMNS|LINES|LANG|LANGUAGE|LC_[A-Z]+|DEBUG|VERBOSE|PORT|LOG_?LEVEL|DEBIAN_FRONTEND",
+  "NO_COLOR|FORCE_COLOR|CLICOLOR(_FORCE)?|COLORTERM|GREP_COLORS?|CARGO_TERM_COLOR",
+  "(NODE|RAILS|RACK|APP|MIX|FLASK)_ENV|NODE_NO_WARNINGS|RUST_(BACKTRACE|LOG)|CGO_ENABLED|GO(OS|ARCH|MAXPROCS)",
+  "PYTHON(UNBUFFERED|DONTWRITEBYTECODE|HASHSEED|IOENCODING|UTF8)|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS)",
+);
+
+/** Variables that could run a program, with the values that do not. */
+const HARMLESS_VALUES: [RegExp, RegExp][] = [
+  [oneOf("(GIT_|GH_|MAN)?PAGER"), oneOf("cat|")],
+  [oneOf("GIT_EDITOR"), oneOf("true|:")],
+  [
+    oneOf("NODE_OPTIONS"),
+    oneOf(String.raw`( ?--(max[-_]old[-_]space[-_]size=\d+|no-warnings|experimental-vm-modules))+`),
+  ],
+  [oneOf("PYTHONPATH"), oneOf(String.raw`\.|src`)],
+];
+
+/** Names that the shell itself reads, or that are usually exported already, so a plain assignment reaches programs. */
+const STEERING = oneOf(
+  "PATH|HOME|IFS|CDPATH|GLOBIGNORE|ENV|SHELL(OPTS)?|PS4|PROMPT_COMMAND|EDITOR|VISUAL|(MAN)?PAGER|LESS(OPEN)?",
+  String.raw`(BASH|LD|DYLD|GIT|NODE|XDG|RIPGREP|SSH)_\w+|PYTHON\w+|\w+_(PROXY|proxy)`,
+);
+
+/** Whether setting a variable cannot change what a program does to the machine. */
+export function isHarmless(name: string, value: Arg, exported: boolean): boolean {
+  if (HARMLESS.test(name) || (!exported && !STEERING.test(name))) return true;
+  return value.known && HARMLESS_VALUES.some(([names, values]) => names.test(name) && values.test(value.text));
+}
+
+export const SECRET_NAME = /API_?KEY|_KEY\b|TOKEN|SECRET|PASSW|CREDENTIAL/;

@@ -1,0 +1,270 @@
+import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import type { Doubt } from "../wording.ts";
+import { type Context, invocationOf, runCommand } from "./command.ts";
+import { type Arg, type Effect, literal, type Output, printing } from "./effects.ts";
+import { merge, type State, settled, variableOf, withParams, withVariable } from "./state.ts";
+import { expandQuoted, expandValue, expandWord, type Scope } from "./words.ts";
+
+const MAX_BYTES = 1_000_000;
+const MAX_DEPTH = 100;
+const MAX_STEPS = 50_000;
+const MAX_STATES = 16;
+
+interface Walk extends Context {
+  /** The bodies of the functions that are defined, and whether each was called. */
+  defined: Map<SyntaxNode, { state: State; called: boolean }>;
+  calling: SyntaxNode[];
+  deeper(changes?: Partial<Walk>): Walk;
+}
+
+class PastLimit extends Error {
+  doubt: Doubt;
+  constructor(doubt: Doubt) {
+    super(doubt);
+    this.doubt = doubt;
+  }
+}
+
+/** Everything that a command could do, without running it. */
+export function effectsOf(command: string, where: { cwd: string; startedIn: string; home: string }): Effect[] {
+  if (Buffer.byteLength(command) > MAX_BYTES) return [{ kind: "unknown", doubt: "size", source: command }];
+  const effects = new Map<unknown, Effect>();
+  let steps = 0;
+  const step = (): void => {
+    if (++steps > MAX_STEPS) throw new PastLimit("size");
+  };
+  const walk: Walk = {
+    startedIn: where.startedIn,
+    source: command,
+    depth: 0,
+    covered: false,
+    piped: false,
+    defined: new Map(),
+    calling: [],
+    emit(effect) {
+      step();
+      effects.set(effect.kind === "search" ? effect : JSON.stringify(effect), effect);
+    },
+    deeper(changes) {
+      step();
+      const next = { ...this, depth: this.depth + 1, ...changes };
+      if (next.depth > MAX_DEPTH) throw new PastLimit("depth");
+      return next;
+    },
+    script(text, state) {
+      steps += text.length / 100;
+      return visit(parse(text), state, this.deeper());
+    },
+    call(body, state) {
+      this.defined.set(body, { state, called: true });
+      if (!this.calling.includes(body)) return visit(body, state, this.deeper({ calling: [...this.calling, body] }));
+      this.emit({ kind: "unknown", doubt: "depth", source: this.source });
+      return [state];
+    },
+  };
+  try {
+    visit(parse(command), { cwd: where.cwd, variables: new Map([["HOME", where.home]]), functions: new Map() }, walk);
+    for (const [body, { state, called }] of walk.defined) if (!called) walk.call(body, withParams(state, undefined));
+  } catch (error) {
+    if (!(error instanceof PastLimit || error instanceof RangeError)) throw error;
+    effects.set(error, { kind: "unknown", doubt: error instanceof PastLimit ? error.doubt : "depth", source: command });
+  }
+  return [...effects.values()];
+}
+
+/** Judges a node in one state, and gives the states that can follow. None means that the shell has exited. */
+function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
+  switch (node.type) {
+    case "Script":
+      if (node.errors?.length) walk.emit({ kind: "unknown", doubt: "syntax", source: walk.source });
+      return visitList(node.commands, state, walk);
+    case "CompoundList":
+      return visitList(node.commands, state, walk);
+    case "Statement": {
+      const after = visit(node.command, state, walk);
+      return node.background ? [state] : after;
+    }
+    case "AndOr":
+      return node.commands.reduce(
+        (states, command, index) => {
+          const needs = index === 0 ? undefined : node.operators[index - 1] === "&&";
+          const [go, skip] = needs === undefined ? [states, []] : [having(states, needs), having(states, !needs)];
+          return merge([...visitFrom(command, go, state, walk), ...skip]);
+        },
+        [state],
+      );
+    case "Pipeline":
+      return visitPipeline(node, state, walk);
+    case "Command":
+      return visitCommand(node, state, walk);
+    case "Redirected":
+      return visit(node.command, state, redirect(node.redirects, state, walk));
+    case "BraceGroup":
+      return visit(node.body, state, walk.deeper());
+    case "Subshell":
+    case "Coproc":
+      return [{ ...state, output: outputOf(visit(node.body, state, walk.deeper())) }];
+    case "If": {
+      let rest = [state];
+      const ends = [node, ...node.elif].flatMap((branch) => {
+        const tested = visitFrom(branch.clause, rest, state, walk.deeper());
+        rest = having(tested, false);
+        return visitFrom(branch.then, having(tested, true), state, walk.deeper());
+      });
+      return merge([...ends, ...(node.else ? visitFrom(node.else, rest, state, walk.deeper()) : rest)].map(settled));
+    }
+    case "Case": {
+      for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)]) visit(word, state, walk);
+      // A branch can fall through into the next.
+      const through = (states: State[], { body }: { body: SyntaxNode }): State[] =>
+        merge([...states, ...visitFrom(body, states, state, walk.deeper())].map(settled));
+      return node.items.reduce(through, [state]);
+    }
+    case "For":
+    case "Select": {
+      const items = node.wordlist?.flatMap((word) => expandWord(word, scopeOf(state, walk))) ?? [];
+      let states = [state];
+      const ends = (items.length > 0 ? items : [undefined]).flatMap((item) => {
+        if (item) invocationOf("for", [], state, walk).variable(node.name.value, item, false);
+        const starts = states.map((before) => withVariable(before, node.name.value, item));
+        states = visitFrom(node.body, starts, state, walk.deeper());
+        return states;
+      });
+      return merge([state, ...ends].map(settled));
+    }
+    case "While":
+      return visitLoop([node.clause, node.body], state, walk);
+    case "ArithmeticFor": {
+      const heads = [node.initialize, node.test, node.update].filter((head) => head !== undefined);
+      const counter = node.initialize?.type === "ArithmeticBinary" ? node.initialize.left : undefined;
+      const start = counter?.type === "ArithmeticWord" ? withVariable(state, counter.value, literal("1")) : state;
+      return visitLoop([...heads, node.body], start, walk);
+    }
+    case "Function":
+      if (!walk.defined.has(node.body)) walk.defined.set(node.body, { state, called: false });
+      return [{ ...state, functions: new Map(state.functions).set(node.name.value, node.body) }];
+    default:
+      if (node.type === "Transform" && node.operand.text === "P") {
+        walk.emit({ kind: "unknown", doubt: "script", source: walk.source });
+      }
+      forEachChild(node, (child) => visit(child, state, child.type === "Script" ? walk.deeper() : walk));
+      return [state];
+  }
+}
+
+const having = (states: State[], succeeded: boolean): State[] =>
+  states.filter((state) => state.succeeded !== !succeeded).map((state) => ({ ...state, succeeded }));
+
+const outputOf = (states: State[]): Output | undefined => (states.length === 1 ? states[0]?.output : undefined);
+
+/** Code that no state reaches is judged all the same, from `otherwise`. */
+function visitFrom(node: SyntaxNode, states: State[], otherwise: State, walk: Walk): State[] {
+  const starts = merge(states.map(settled));
+  if (starts.length > MAX_STATES) throw new PastLimit("size");
+  if (starts.length > 0) return merge(starts.flatMap((state) => visit(node, state, walk)));
+  visit(node, settled(otherwise), walk);
+  return [];
+}
+
+function visitList(nodes: readonly SyntaxNode[], state: State, walk: Walk): State[] {
+  const ends = nodes.reduce((states, node) => visitFrom(node, states, state, walk), [state]);
+  return nodes.length > 1 ? ends.map((end) => ({ ...end, output: undefined })) : ends;
+}
+
+/** Goes round until a pass teaches nothing new. One that keeps changing folder ends at the limit on states. */
+function visitLoop(parts: SyntaxNode[], state: State, walk: Walk): State[] {
+  const knowledge = (states: State[]): string => states.map(({ variables }) => variables.size).join();
+  for (let states = [settled(state)]; ; ) {
+    const ends = states.flatMap((start) => visitList(parts, start, walk.deeper()));
+    const next = merge([...states, ...ends].map(settled));
+    if (next.length > MAX_STATES) throw new PastLimit("size");
+    if (knowledge(next) === knowledge(states)) return next;
+    states = next;
+  }
+}
+
+function visitPipeline(node: Extract<SyntaxNode, { type: "Pipeline" }>, state: State, walk: Walk): State[] {
+  const [only, second] = node.commands;
+  // `!` turns the outcome round, so it is no longer known.
+  if (only && !second) return visit(only, state, walk).map(settled);
+  const stages = node.commands.map((stage) => (stage.type === "Command" ? typedWords(stage) : "…"));
+  walk.emit({ kind: "pipeline", source: stages.join(" | ") });
+  const output = node.commands.reduce(
+    (stdin, stage, index) => outputOf(visit(stage, state, { ...walk, stdin, piped: walk.piped || index > 0 })),
+    walk.stdin,
+  );
+  return [{ ...state, output }];
+}
+
+function typedWords({ name, args }: Command): string {
+  return (name ? [name, ...args] : []).map(({ text }) => text).join(" ");
+}
+
+function visitCommand(node: Command, state: State, outer: Walk): State[] {
+  const typed = typedWords(node);
+  const assignments = node.prefix.filter((item) => item.type === "Assignment");
+  const source = [...assignments.map(({ text }) => text), typed].join(" ").trim() || outer.source;
+  const walk = redirect(node.redirects, state, outer.deeper({ source, depth: outer.depth }));
+  const scope = scopeOf(state, walk);
+  const words = (node.name ? [node.name, ...node.args] : []).flatMap((word): Arg[] => {
+    if (word.type === "Word") return expandWord(word, scope);
+    const value = assignedValue(word, scope);
+    return [{ ...value, text: `${word.name}=${value.text}` }];
+  });
+  let assigned = state;
+  for (const assignment of assignments) {
+    const value = assignedValue(assignment, scopeOf(assigned, walk));
+    const splitsInput = assignment.name === "IFS" && words[0]?.text === "read";
+    if (!splitsInput) invocationOf("", [], state, walk).variable(assignment.name, value, words.length > 0);
+    assigned = withVariable(assigned, assignment.name, value);
+  }
+  if (words.length === 0) return [assigned];
+  // Only `eval` and functions see a prefix in this shell. Forgetting the name is right for them and for what follows.
+  const start = assignments.reduce((next, { name }) => withVariable(next, name, undefined), state);
+  return runCommand(words, start, walk, typed);
+}
+
+function assignedValue({ value, index, append }: Assignment, scope: Scope): Arg {
+  if (index) scope.visit(index);
+  const items =
+    value.type === "Word" ? [expandValue(value, scope)] : value.elements.flatMap((word) => expandWord(word, scope));
+  return {
+    text: items.map(({ text }) => text).join("\n"),
+    known: !index && !append && items.every(({ known }) => known),
+  };
+}
+
+/** Judges redirections, and gives the walk with the input that they supply. */
+function redirect(redirections: readonly Redirection[], state: State, walk: Walk): Walk {
+  let { stdin } = walk;
+  for (const item of redirections) {
+    const scope = scopeOf(state, walk);
+    if (item.type === "HereDoc") {
+      const { parts, text } = item.body;
+      const plain = item.delimiter?.quoted ? text : text.replace(/\\([$`\\])/g, "$1");
+      const body = parts ? expandQuoted(parts, scope) : literal(plain);
+      stdin = body.known ? printing(body.text) : undefined;
+    } else if (item.type === "HereString") {
+      const body = item.target && expandValue(item.target, scope);
+      stdin = body?.known ? printing(body.text) : undefined;
+    } else if (item.target) {
+      const [part, more] = item.target.parts ?? [];
+      const substituted = part?.type === "ProcessSubstitution" && !more ? part.script : undefined;
+      const piped = substituted && scope.visit(substituted);
+      if (item.operator.startsWith("<")) stdin = piped;
+      for (const target of substituted ? [] : expandWord(item.target, scope)) {
+        if (item.operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text)) continue;
+        invocationOf("", [], state, walk).file(target, item.operator === "<" ? "read" : "write");
+      }
+    }
+  }
+  return redirections.some(({ operator }) => operator.startsWith("<")) ? { ...walk, stdin, piped: true } : walk;
+}
+
+function scopeOf(state: State, walk: Walk): Scope {
+  return {
+    cwd: state.cwd,
+    variable: (name) => variableOf(state, name),
+    visit: (node) => outputOf(visit(node, settled(state), node.type === "Script" ? walk.deeper() : walk)),
+  };
+}

@@ -1,0 +1,155 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { Call } from "../judge/call.ts";
+import type { Approval, Verdict } from "../judge/verdict.ts";
+import type { Session } from "../session/session.ts";
+import { clip, explain } from "../wording.ts";
+import { preview, shown, withTilde } from "./preview.ts";
+
+export interface Question {
+  call: Call;
+  verdict: Verdict;
+  session: Session;
+  signal: AbortSignal;
+}
+
+export type Answer =
+  | { kind: "yes"; scope: "once" | "session" | "project"; approvals: Approval[] }
+  | { kind: "no"; reason?: string }
+  /** The dialog was closed or withdrawn. */
+  | { kind: "none" };
+
+const CHOICE = {
+  once: "Yes, once",
+  session: "Yes, for this session",
+  project: "Yes, always in this project",
+  edit: "Edit the pattern…",
+  no: "No",
+  reason: "No, with a reason…",
+  more: "Show the next page",
+} as const;
+
+const MAX_LISTED = 3;
+/** An approval of more patterns than this could not be read before it is given. */
+const MAX_OFFERS = 6;
+/** What Pi's frame, the choices and the footer take of the screen. */
+const OTHER_ROWS = 19;
+
+/** Asks with Pi's plain dialogs, which reach a terminal, an RPC client and a parent's screen alike. */
+export async function askUser(question: Question, ctx: ExtensionContext): Promise<Answer> {
+  const { signal } = question;
+  let approvals = offersOf(question.verdict);
+  const { call, session } = question;
+  const body = shown(preview(call, session.now(ctx).policy, session.place));
+  for (let page = 0; !signal.aborted; ) {
+    const { title, pages } = titleOf(question, ctx, { body, approvals, page });
+    const lasting = approvals.length > 0 ? [CHOICE.session, CHOICE.project, CHOICE.edit] : [];
+    const choices = [CHOICE.once, ...lasting, CHOICE.no, CHOICE.reason];
+    // The cursor starts on the first choice, so Enter reads on until the last page.
+    const paged =
+      pages === 1 ? choices : page % pages < pages - 1 ? [CHOICE.more, ...choices] : [...choices, CHOICE.more];
+    switch (await ctx.ui.select(title, paged, { signal })) {
+      case CHOICE.once:
+        return { kind: "yes", scope: "once", approvals: [] };
+      case CHOICE.session:
+        return { kind: "yes", scope: "session", approvals };
+      case CHOICE.project:
+        return { kind: "yes", scope: "project", approvals };
+      case CHOICE.no:
+        return { kind: "no" };
+      case CHOICE.reason:
+        return { kind: "no", reason: (await ctx.ui.input("What should the model know?", "", { signal }))?.trim() };
+      case CHOICE.edit:
+        approvals = await edited(approvals, ctx);
+        break;
+      case CHOICE.more:
+        page++;
+        break;
+      default:
+        return { kind: "none" };
+    }
+  }
+  return { kind: "none" };
+}
+
+function offersOf({ findings }: Verdict): Approval[] {
+  const offers = new Map(findings.map(({ offer }) => [JSON.stringify(offer), offer]));
+  return offers.size > MAX_OFFERS || findings.some(({ offer }) => !offer)
+    ? []
+    : [...offers.values()].filter((offer) => !!offer);
+}
+
+async function edited(approvals: Approval[], ctx: ExtensionContext): Promise<Approval[]> {
+  const next: Approval[] = [];
+  for (const approval of approvals) {
+    const typed = await ctx.ui.editor(`Pattern for ${approval.surface} (* is any text)`, shown(approval.pattern));
+    const pattern = typed?.trim();
+    next.push(!pattern || pattern === shown(approval.pattern) ? approval : { surface: approval.surface, pattern });
+  }
+  return next;
+}
+
+function titleOf(
+  { call, verdict, session }: Question,
+  ctx: ExtensionContext,
+  { body, approvals, page }: { body: string; approvals: Approval[]; page: number },
+): { title: string; pages: number } {
+  const { identity, place } = session;
+  const line = (text: string, length: number): string =>
+    clip(shown(withTilde(text.slice(0, 1000), place)).replace(/\s*\n\s*/g, " "), length);
+  const { findings } = verdict;
+  const whys = findings.map(({ by }) => explain(by));
+  const facts = [
+    ...findings
+      .slice(0, MAX_LISTED)
+      .flatMap(({ subject }, index) => [
+        `Needs approval: ${line(subject, 100)}`,
+        ...(index < MAX_LISTED - 1 && whys[index] === whys[index + 1] ? [] : [`Why: ${line(whys[index] ?? "", 300)}`]),
+      ]),
+    ...(findings.length > MAX_LISTED ? [`…and ${findings.length - MAX_LISTED} more`] : []),
+    ...approvals.map(
+      ({ surface, pattern, exact }) => `Pattern: ${surface} ${exact ? "exactly " : ""}"${line(pattern, 100)}"`,
+    ),
+  ];
+
+  // A child in another process cannot see the screen that will show its question.
+  const width = (process.stdout.columns || 60) - 2;
+  const wrap = (text: string): string[] => wrapTextWithAnsi(text, width);
+  const room = Math.max(4, (process.stdout.rows || 36) - OTHER_ROWS - facts.flatMap(wrap).length);
+  const lines = body.split("\n");
+  const pages = ctx.mode === "rpc" && !identity ? [lines] : paginate(lines, room, width);
+  const index = page % pages.length;
+
+  const paint = (colour: Parameters<typeof ctx.ui.theme.fg>[0], text: string): string =>
+    ctx.mode === "tui" && !identity ? `\x1b[22m${ctx.ui.theme.fg(colour, text)}` : text;
+  const isDiff = call.tool.name === "edit" || call.tool.name === "write";
+  const colourOf = (text: string) =>
+    isDiff && text[0] === "+" ? "toolDiffAdded" : isDiff && text[0] === "-" ? "toolDiffRemoved" : "text";
+  const who = identity ? `The ${line(identity.agent, 40)} agent` : "The main agent";
+  const heading = `${who} asks to use ${line(call.tool.name, 80)}${pages.length > 1 ? ` (page ${index + 1} of ${pages.length})` : ""}`;
+  const content = (pages[index] ?? []).map((text) => paint(colourOf(text), text));
+  return {
+    title: [heading, ...content, "", ...facts.map((text) => paint("muted", text))].join("\n"),
+    pages: pages.length,
+  };
+}
+
+/** Pages of about `room` rows. A line is cut only where it would not fit on a page of its own. */
+function paginate(lines: string[], room: number, width: number): string[][] {
+  const pages: string[][] = [[]];
+  const longest = Math.floor(room * width * 0.8);
+  let used = 0;
+  for (const whole of lines) {
+    for (let at = 0; at === 0 || at < whole.length; at += longest) {
+      const text = whole.slice(at, at + longest);
+      const rows = text.length * 2 <= width ? 1 : wrapTextWithAnsi(text, width).length;
+      if (used > 0 && used + rows > room) {
+        pages.push([]);
+        used = 0;
+      }
+      pages.at(-1)?.push(text);
+      used += rows;
+    }
+  }
+  return pages;
+}

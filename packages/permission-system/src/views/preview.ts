@@ -1,0 +1,75 @@
+import { generateDiffString } from "@earendil-works/pi-coding-agent";
+import { readText } from "@pi-kin/prompt-sections/files";
+import { printable } from "@pi-kin/prompt-sections/text";
+import { toolPath } from "../disk/paths.ts";
+import type { Call } from "../judge/call.ts";
+import { FILE_TOOLS } from "../judge/tools.ts";
+import type { Policy } from "../policy/load.ts";
+import type { Place } from "../policy/place.ts";
+import { isRecord } from "../policy/rules.ts";
+
+/** Past this many lines on both sides, comparing them could stall the screen. */
+const MAX_COMPARED = 2000;
+
+/** Text for the screen. An escape sequence is shown, not dropped, since it could hide part of a command. */
+export function shown(text: string): string {
+  return printable(text.replaceAll("\x1b", "␛").replace(/[\x80-\x9f]/g, "\ufffd"));
+}
+
+export const withTilde = (text: string, { home }: Place): string =>
+  home === "/" ? text : text.replaceAll(`${home}/`, "~/");
+
+function commandOf({ tool, input }: Call, policy: Policy): unknown {
+  const isShell = tool.name === "bash" || tool.name === "powershell";
+  return input[policy.shellTools[tool.name]?.commandArgument ?? (isShell ? "command" : "")];
+}
+
+/** The command, path or agent of a call. */
+export function headline(call: Call, policy: Policy): string {
+  const text = commandOf(call, policy) ?? call.input.path ?? call.input.agent;
+  return typeof text === "string" ? text : "";
+}
+
+/** All that a person needs to see of a call: the exact command, the diff, or the arguments. */
+export function preview(call: Call, policy: Policy, place: Place): string {
+  const { tool, input } = call;
+  const command = commandOf(call, policy);
+  if (typeof command === "string") {
+    const folder =
+      input[policy.shellTools[tool.name]?.workdirArgument ?? ""] ?? (place.cwd !== place.startedIn && place.cwd);
+    return `${folder ? `in ${withTilde(`${folder}`, place)}\n` : ""}$ ${command}`;
+  }
+  if (FILE_TOOLS.get(tool.name) === "write") return `${input.path}\n${diffOf(call, place)}`;
+  const line = ([key, value]: [string, unknown]): string =>
+    `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+  return Object.entries(input).map(line).join("\n");
+}
+
+function diffOf({ tool, input }: Call, place: Place): string {
+  let before: string;
+  try {
+    before = readText(toolPath(`${input.path}`, place, false)) ?? "";
+  } catch (error) {
+    if (tool.name === "write")
+      return `(replaces a file that is ${(error as Error).message})\n${compare("", `${input.content}`)}`;
+    before = "";
+  }
+  if (tool.name === "write") return compare(before, `${input.content}`);
+  const edits = (Array.isArray(input.edits) ? input.edits : [input]).filter(isRecord);
+  const pairs = edits.map(({ oldText, newText }) => [`${oldText}`, `${newText}`] as const);
+  // Pi also accepts a near match. Then the edits are shown without their surroundings.
+  const places = pairs.map(([old, next]) => ({ at: before.indexOf(old), old, next })).sort((a, b) => b.at - a.at);
+  if (places.some(({ at }) => at < 0)) return pairs.map(([old, next]) => compare(old, next)).join("\n");
+  return compare(
+    before,
+    places.reduce((text, { at, old, next }) => text.slice(0, at) + next + text.slice(at + old.length), before),
+  );
+}
+
+function compare(before: string, after: string): string {
+  const [old, next] = [before.split("\n"), after.split("\n")];
+  const [inOld, inNext] = [new Set(old), new Set(next)];
+  const differing = old.filter((line) => !inNext.has(line)).length + next.filter((line) => !inOld.has(line)).length;
+  if (!before || differing <= MAX_COMPARED) return generateDiffString(before, after, 2).diff || "(no change)";
+  return [...old.map((line) => `- ${line}`), ...next.map((line) => `+ ${line}`)].join("\n");
+}

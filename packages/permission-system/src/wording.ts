@@ -1,0 +1,105 @@
+// Everything that a model reads from this package. The dialog and the CLI reuse the explanations.
+import type { Finding, Verdict } from "./judge/verdict.ts";
+import type { Policy } from "./policy/load.ts";
+import { isCatchAll, isFallback, type Rule } from "./policy/rules.ts";
+
+/** Why a command's effects cannot be known. */
+const DOUBTS = {
+  size: "it is too large to check (over 1 MB or 50,000 steps)",
+  depth: "it is nested too deeply to check (over 100 levels, or recursive)",
+  syntax: "it does not parse as bash",
+  program: "which program it runs is known only when it runs",
+  path: "which files it touches is known only when it runs",
+  argument: "an argument known only when it runs could match a restricting rule",
+  script: "it runs a script that cannot be read beforehand",
+  runs: "an option or script in it can run programs or write files",
+  shell: "it prints the environment or changes how the shell works",
+} as const;
+
+/** The built-in rules. */
+const CAUSES = {
+  ...DOUBTS,
+  unrestricted: "nothing in it needs a rule",
+  reads: "reading inside the project passes",
+  plumbing: "delegating and reading Pi's own files pass",
+  noRule: "no rule allows it",
+  outside: "it is outside the project",
+  secret: "secrets are off limits",
+  deletesSecret: "this secret would be deleted with its folder",
+  protected: "changing a policy, an agent, or Pi's extensions or settings always asks",
+  mentionsProtected: "the program could change a policy, an agent, or Pi's extensions or settings",
+  variable: "this variable could change what programs do",
+  largeSearch: "the folder has too many files to check for secrets (over 100,000)",
+  otherShell: "commands of this shell are not analysed",
+  unreadable: "a policy file cannot be read",
+  approved: "the user approved it",
+  readOnlyMode: "read-only mode denies what is not known to only read",
+  acceptEditsMode: "accept-edits mode allows writes inside the project",
+  yoloMode: "yolo mode allows what would ask",
+} as const;
+
+export type Doubt = keyof typeof DOUBTS;
+export type Cause = keyof typeof CAUSES;
+
+export const clip = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
+export function ruleText(rule: Rule): string {
+  return `${isFallback(rule) ? "fallback" : rule.surface} "${rule.pattern}": ${rule.action}`;
+}
+
+export function explain(by: Rule | Cause): string {
+  if (typeof by === "string") return `${CAUSES[by]} (built in)`;
+  return `the rule ${ruleText(by)}${by.mistyped ? " (mistyped)" : ""} in ${by.file}${by.line ? `:${by.line}` : ""}`;
+}
+
+function listed({ findings }: Verdict): string {
+  const lines = findings.slice(0, 5).map(({ subject, by }) => {
+    const reason = typeof by === "object" && by.reason ? ` ${by.reason}` : "";
+    return `\`${clip(subject, 200)}\`: ${explain(by)}.${reason}`;
+  });
+  return [...lines, ...(findings.length > 5 ? [`And ${findings.length - 5} more.`] : [])].join("\n");
+}
+
+function alternatives({ by, exclusion }: Finding, policy: Policy): string | undefined {
+  if (exclusion) return `The search would open that file. It passes if you add: ${exclusion}`;
+  if (exclusion === "") return "The search would open that file. Search a narrower folder, or use the grep tool.";
+  if (by === "unreadable") return `The user has to fix ${policy.unreadable}`;
+  if (by === "readOnlyMode") return "Reading and searching pass. Describe the change instead of making it.";
+  if (by === "secret")
+    return "An example file, such as .env.example, would pass. So would a file that the user's `path` rules name.";
+  if (typeof by === "string")
+    return by in DOUBTS ? "A plain command with literal arguments can be checked, and may pass." : undefined;
+  const allowed = policy.rules.filter(
+    (rule) => rule.action === "allow" && !isCatchAll(rule) && rule.surface === by.surface,
+  );
+  if (!isCatchAll(by) || allowed.length === 0) return undefined;
+  return `These pass: ${clip(allowed.map(({ pattern }) => `"${pattern}"`).join(", "), 400)}.`;
+}
+
+export function denied(verdict: Verdict, policy: Policy): string {
+  const advice =
+    alternatives(verdict.findings[0], policy) ??
+    "A call without that part may pass. Do not try another way to do the same: tell the user if you need it.";
+  return `Denied: ${listed(verdict)}\n${advice}`;
+}
+
+export function needsApproval(verdict: Verdict, policy: Policy): string {
+  const [first] = verdict.findings;
+  const { surface = "", pattern = "" } = first.offer ?? {};
+  const isRuleSurface = surface && !["unchecked", "large_search", "protected"].includes(surface);
+  const rule = JSON.stringify({ [first.surface ?? surface]: { [clip(pattern, 200)]: "allow" } });
+  const advice = [alternatives(first, policy), isRuleSurface && `It would pass if the user's policy had ${rule}.`];
+  const closing = "Nobody is here to ask, so nothing was run. Go on without it, or say what you need.";
+  return `Needs approval: ${listed(verdict)}\n${[...advice, closing].filter(Boolean).join(" ")}`;
+}
+
+export const declined = (reason?: string): string =>
+  `Denied: The user declined this call. ${reason ? `Their reason: ${reason}` : "Do not try it another way: ask what they would like instead."}`;
+
+export const DISMISSED = "Denied: the question about this call was closed without an answer, so nothing was run.";
+
+export const failed = (error: unknown): string =>
+  `Denied: the permission guard could not judge this call (${error instanceof Error ? error.message : error}), so nothing was run.`;
+
+export const LINES_WITHHELD = "[Lines of files that the permission policy restricts are left out.]";

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { createSandbox } from "@pi-kin/testkit";
+import { judge } from "../src/judge/call.ts";
+import { loadPolicy } from "../src/policy/load.ts";
+import { placeOf } from "../src/policy/place.ts";
+
+export const USER_POLICY = "~/.pi/agent/extensions/pi-permission-system/config.json";
+export const PROJECT_POLICY = ".pi/extensions/pi-permission-system/config.json";
+
+export const policyFile = (permission, more = {}) => JSON.stringify({ permission, ...more }, null, 2);
+
+export const casesFile = (name) => JSON.parse(readFileSync(new URL(`cases/${name}`, import.meta.url), "utf8"));
+
+/** Judges calls in a sandbox by the policy files that it holds now. Nothing is run. */
+export function judgeIn(box, { trusted = true, mode = "default", approvals = [], agentRules, ...where } = {}) {
+  const place = placeOf({ cwd: box.project, home: box.home, agentDir: box.agentDir, ...where });
+  const policy = loadPolicy({ place, trusted, agentRules });
+  const situation = { place, policy, mode, approvals: () => approvals };
+  const verdict = (tool, input = {}) =>
+    judge({ tool: typeof tool === "string" ? { name: tool } : tool, input }, situation);
+  return {
+    policy,
+    situation,
+    verdict,
+    action: (tool, input) => verdict(tool, input).action,
+    bash: (command) => verdict("bash", { command }).action,
+  };
+}
+
+/** Lays out the fixture of a cases file, whose paths start at the folder that holds project/ and home/. */
+export function fixtureOf({ files, symlinks }) {
+  const links = Object.entries(symlinks).map(([name, symlink]) => [name, { symlink }]);
+  const root = createSandbox(
+    Object.fromEntries([...Object.entries(files), ...links].map(([name, content]) => [`~/${name}`, content])),
+  );
+  const home = root.path("~/home");
+  return { ...root, home, agentDir: root.agentDir };
+}
+
+/** The tool results in a scene's last request. */
+export const results = ({ requests }) =>
+  requests
+    .at(-1)
+    .messages.filter(({ role }) => role === "tool")
+    .map(({ text }) => text);
+
+export const MCP_SERVER = {
+  command: process.execPath,
+  args: [fileURLToPath(new URL("mcp-server.mjs", import.meta.url))],
+  exposure: "direct",
+};
