@@ -35,7 +35,9 @@ export function readJson(file: string): JsonFile {
     if (text === undefined) return { status: "missing" };
     const lineAt = (offset = 0): number => text.slice(0, offset).split("\n").length;
     const errors: ParseError[] = [];
-    const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    // Text copied from a web page is indented with no-break spaces. Those inside strings stay.
+    const spaced = text.replace(/"(?:[^"\\\n]|\\.)*"?|(\p{Zs})/gu, (match, space) => (space ? " " : match));
+    const tree = parseTree(spaced, errors, { allowTrailingComma: true, allowEmptyContent: true });
     const [error] = errors;
     if (error) {
       const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&");

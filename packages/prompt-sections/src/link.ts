@@ -64,7 +64,8 @@ export async function ask<Topic extends keyof Questions>(
   const replies: { version: number; value: Promise<unknown> | undefined }[] = [];
   const envelope: Envelope = { version: VERSION, input, reply: (version, value) => replies.push({ version, value }) };
   events.emit(`pi-kin:${topic}`, envelope);
-  const [reply] = replies;
+  const [reply, ...others] = replies;
+  for (const other of others) other.value?.catch(() => undefined); // Unheard, its failure would end the process.
   if (!reply) return { status: "absent" };
   if (reply.version !== VERSION) {
     const problem = `Two pi-kin packages use different versions of their link (${VERSION} and ${reply.version}). Update them with "pi update --extensions".`;

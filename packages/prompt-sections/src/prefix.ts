@@ -56,16 +56,15 @@ function contentText(content: unknown): string {
 
 /** Says how much of `earlier` the request `later` starts with, and where they part. */
 export function comparePrefix(earlier: unknown, later: unknown, order?: HeadOrder): PrefixComparison {
-  const parts = requestParts(earlier, order);
-  const [before = "", after = ""] = [parts, requestParts(later, order)].map((list) => list.map((p) => p.text).join(""));
+  const [parts, laterParts] = [requestParts(earlier, order), requestParts(later, order)];
+  const [before = "", after = ""] = [parts, laterParts].map((list) => list.map((part) => part.text).join(""));
   if (after.startsWith(before)) return { shared: before.length, length: before.length };
   let shared = 0;
   while (before[shared] === after[shared]) shared++;
-  let end = 0;
-  const part = parts.find(({ text }) => {
-    end += text.length;
-    return end > shared;
-  });
+  // By part, not by offset: text added to the end of the system prompt is not the first message's doing.
+  const index = parts.findIndex(({ text }, at) => text !== laterParts[at]?.text);
+  const isNewTool = laterParts[index]?.where.startsWith("tool") && !parts[index]?.where.startsWith("tool");
+  const part = (isNewTool ? laterParts : parts)[index];
   const excerpt = (text: string): string => text.slice(Math.max(0, shared - 80), shared + 80);
   const where = part?.where ?? "request";
   return { shared, length: before.length, break: { where, before: excerpt(before), after: excerpt(after) } };
@@ -74,6 +73,8 @@ export function comparePrefix(earlier: unknown, later: unknown, order?: HeadOrde
 /** Throws unless each request body starts with all of the one before it. The error says where the prefix broke. */
 export function assertPrefixHeld(bodies: readonly unknown[]): void {
   if (bodies.length < 2) throw new Error(`A prefix needs two requests to hold, and there are ${bodies.length}.`);
+  const unknown = bodies.findIndex((body) => requestParts(body)[0]?.where === "request");
+  if (unknown >= 0) throw new Error(`Request ${unknown + 1} is not a parsed OpenAI or Anthropic request body.`);
   for (let index = 1; index < bodies.length; index++) {
     const { shared, length, break: found } = comparePrefix(bodies[index - 1], bodies[index]);
     if (!found) continue;

@@ -14,7 +14,9 @@ export interface ContextFile {
   content: string;
 }
 
+const CONTEXT_START = "\n\n<project_context>\nProject-specific instructions and guidelines:";
 const CONTEXT_END = "\n</project_context>";
+const TAKEN_NAMES: readonly string[] = Object.values(LAYERS).flat();
 
 /**
  * Adds a section to every prompt. `text` is asked before each run and must give the same bytes each time; an empty
@@ -27,11 +29,7 @@ export function addSection(
   if (!/^[a-z][a-z0-9_-]*$/.test(name)) {
     throw new Error(`"${name}" cannot name a section: use a-z, 0-9, _ and -, and start with a letter.`);
   }
-  if (
-    Object.values(LAYERS)
-      .flat()
-      .some((taken) => taken === name)
-  ) {
+  if (TAKEN_NAMES.includes(name)) {
     throw new Error(`The section name "${name}" is taken by Pi or the contract. Choose another.`);
   }
   if (layer === "inherited") {
@@ -41,11 +39,14 @@ export function addSection(
     });
     return;
   }
+  if (layer !== "session") throw new Error(`A section's layer is "inherited" or "session", not "${layer}".`);
   editPrompt(pi, async (ctx, options) => {
-    const body = asText((await text(ctx, options)) ?? "", [name]);
+    // `<cwd>` is what splitInherited finds the session layer by.
+    const body = asText((await text(ctx, options)) ?? "", [name, "cwd"]);
     if (!body) return undefined;
     options.sections[name] = body;
-    return (forced) => (forced.includes(`<${name}>\n`) ? forced : `${forced}\n\n<${name}>\n${body}\n</${name}>`);
+    const block = `<${name}>\n${body}\n</${name}>`;
+    return (forced) => (forced.includes(block) ? forced : `${forced}\n\n${block}`);
   });
 }
 
@@ -62,7 +63,11 @@ export function addContextFiles(pi: ExtensionAPI, source: Source<readonly Contex
       const missing = files.filter((file) => !forced.includes(opening(file)));
       const blocks = missing.map((file) => `${opening(file)}${file.content}\n</project_instructions>`);
       const end = forced.lastIndexOf(CONTEXT_END.trim());
-      const at = end < 0 ? forced.length : forced[end - 1] === "\n" ? end - 1 : end;
+      if (end < 0 && blocks.length > 0) {
+        const { inherited, rest } = splitInherited(forced);
+        return inherited + CONTEXT_START + blocks.join("") + CONTEXT_END + rest;
+      }
+      const at = forced[end - 1] === "\n" ? end - 1 : end;
       return forced.slice(0, at) + blocks.join("") + forced.slice(at);
     };
   });
@@ -99,9 +104,22 @@ function moveForcedToolProse(forced: string): string {
  */
 export function splitInherited(systemText: string): { inherited: string; rest: string } {
   const context = systemText.lastIndexOf(CONTEXT_END);
-  const starts = LAYERS.session.map((name) => systemText.lastIndexOf(`\n\n<${name}>\n`)).filter((at) => at >= 0);
-  const at = context >= 0 ? context + CONTEXT_END.length : Math.min(systemText.length, ...starts);
+  const at = context >= 0 ? context + CONTEXT_END.length : sessionStart(systemText);
   return { inherited: systemText.slice(0, at), rest: systemText.slice(at) };
+}
+
+/** Walks back from `<cwd>` over Pi's own sections only: a user's prompt may have a `<rules>` or `<skills>` too. */
+function sessionStart(text: string): number {
+  let at = text.lastIndexOf("\n\n<cwd>\n");
+  if (at < 0) return text.length;
+  for (const [name, ending] of [
+    ["model", "\n</model>"],
+    ["skills", "</available_skills>\n</skills>"],
+  ] as const) {
+    const start = text.lastIndexOf(`\n\n<${name}>\n`, at);
+    if (start >= 0 && text.endsWith(ending, at)) at = start;
+  }
+  return at;
 }
 
 /**

@@ -4,11 +4,16 @@ import { LAYERS } from "./layers.ts";
 const PROMPT_TAGS = [...Object.values(LAYERS).flat(), "project_instructions"];
 // `</model>` and `</rules>` are common in users' XML, and harmless where text of ours is placed.
 const ENCLOSING_TAGS = PROMPT_TAGS.filter((tag) => tag.includes("_") || tag === "memory");
+const ENCLOSING = startOf(ENCLOSING_TAGS);
 
 /** Makes text safe inside a prompt: it cannot open or close a tag that encloses it, nor any of `moreTags`. */
 export function asText(text: string, moreTags: readonly string[] = []): string {
-  const tags = [...ENCLOSING_TAGS, ...moreTags].join("|");
-  return text.replace(new RegExp(`<(?=\\s{0,8}/?\\s{0,8}(?:${tags})(?![\\w-]))`, "gi"), "&lt;");
+  if (!text.includes("<")) return text;
+  return text.replace(moreTags.length > 0 ? startOf([...ENCLOSING_TAGS, ...moreTags]) : ENCLOSING, "&lt;");
+}
+
+function startOf(tags: string[]): RegExp {
+  return new RegExp(`<(?=\\s*(?:/\\s*)?(?:${tags.join("|")})(?![\\w-]))`, "gi");
 }
 
 /** Makes text safe between the quotes of a tag's attribute. */
