@@ -1,0 +1,41 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { REPO, scene } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { SOURCE } from "./extension.ts";
+
+const example = (name) => join(REPO, "docs/examples", name);
+const textOf = (file) => readFileSync(file, "utf8");
+
+/** Follows docs/extending.md, with a commit between the two runs. */
+async function follow(change) {
+  const source = textOf(example("recent-commits.ts"));
+  const contract = JSON.stringify(join(SOURCE, "index.ts"));
+  const s = await scene({
+    files: change && { "~/changed.ts": change(source).replace('"@pi-kin/prompt-sections"', contract) },
+    extensions: [change ? "~/changed.ts" : example("recent-commits.ts"), example("record-requests.ts")],
+    model: () => s.git("commit", "--allow-empty", "-m", "Made in the session"),
+  });
+  s.git("init");
+  s.git("commit", "--allow-empty", "-m", "First commit");
+  await s.print(["Make an empty commit", "Say hello"]);
+  const check = spawnSync(process.execPath, [example("check-prefix.ts")], { cwd: s.project, encoding: "utf8" });
+  return { ...check, system: s.requests[1].system };
+}
+
+test("the example adds its section and keeps the prefix", async () => {
+  const { system, status, stdout } = await follow();
+  expect(system).toContain("<recent_commits>\nFirst commit\n</recent_commits>");
+  expect([status, stdout]).toEqual([0, "The prefix held over 2 requests.\n"]);
+});
+
+test("reading the log for each run fails the check, as the page says", async () => {
+  const { status, stderr } = await follow((source) => source.replace("commits ??=", "commits ="));
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/It broke in system:\n.*\n.*Made in the session/);
+});
+
+test.each(["recent-commits.ts", "record-requests.ts", "check-prefix.ts"])("the page shows %s as it is", (name) => {
+  expect(textOf(join(REPO, "docs/extending.md"))).toContain(`\`\`\`ts\n${textOf(example(name))}\`\`\``);
+});
