@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from "node:fs";
+import { call, extensionSource, inTurn, scene, until } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+
+const extensions = [extensionSource("cache-inspector"), extensionSource("subagents")];
+const files = { "AGENTS.md": "Keep functions short and name things well.\n".repeat(300), "a.txt": "alpha" };
+const args = ["--cache-report", "report.json"];
+const readReport = (s) => JSON.parse(readFileSync(s.path("report.json"), "utf8"));
+const isChild = (request) => request.messages.some(({ text }) => text.includes("Count the words."));
+const delegate = (name, more = {}) => call("subagent", { task: "Count the words.", name, ...more });
+
+test("children's first requests are compared with their parent's, and only the parent reports", async () => {
+  const parent = inTurn([
+    delegate("twin"),
+    delegate("fresh", { context: "shared" }),
+    delegate("own", { agent: "explore", context: "isolated" }),
+    delegate("apart", { isolation: "process" }),
+  ]);
+  const model = (request) => (isChild(request) ? "One." : parent(request));
+  const s = await scene({ api: "anthropic-messages", model, files, extensions, args });
+  const pi = s.rpc();
+  await pi.prompt("Delegate.");
+  expect(s.requests.filter(isChild)).toHaveLength(4);
+  expect(existsSync(s.path("report.json"))).toBe(false);
+  await pi.quit();
+  const { requests, breaks } = readReport(s);
+  expect(requests.map(({ child, comparedWith }) => [child, comparedWith])).toEqual([
+    [undefined, undefined],
+    ["twin", 1],
+    ["fresh", 1],
+    ["own", 1],
+    [undefined, 1],
+  ]);
+  expect(requests[1].sharedCharacters).toBe(s.requests[0].text.length);
+  expect(breaks).toMatchObject([{ child: "own", cause: "child", expected: true }]);
+  expect(pi.events.filter((event) => event.statusKey === "cache")).toHaveLength(requests.length);
+  expect(pi.notices()).toEqual([]);
+});
+
+test("a child that runs across its parent's reload, and is resumed, stays in the parent's record", async () => {
+  const reloaded = Promise.withResolvers();
+  const child = inTurn(() => reloaded.promise.then(() => call("read", { path: "a.txt" })), "One.", "Still one.");
+  const resume = call("subagent", { resume: "slow", task: "Again." });
+  const parent = inTurn(delegate("slow", { background: true }), "Started.", resume, "All counted.");
+  const s = await scene({
+    model: (request) => (isChild(request) ? child(request) : parent(request)),
+    files: {
+      ...files,
+      "r.ts": `export default (pi) => pi.registerCommand("again", { handler: (_, c) => c.reload() });`,
+    },
+    extensions: [...extensions, "r.ts"],
+    args,
+  });
+  const pi = s.rpc();
+  await pi.prompt("Delegate.");
+  await until(() => s.requests.some(isChild));
+  await pi.prompt("/again");
+  reloaded.resolve();
+  await pi.next((event) => event.type === "turn_end" && JSON.stringify(event.message).includes("All counted."));
+  await pi.prompt("/cache");
+  expect(
+    pi
+      .notices()
+      .at(-1)
+      .match(/^ +\d+ slow /gm),
+  ).toHaveLength(3);
+  await pi.quit();
+  const { requests, breaks } = readReport(s);
+  const slow = requests.filter((request) => request.child === "slow");
+  expect(slow.slice(1).map((request) => request.comparedWith)).toEqual([slow[0].number, slow[1].number]);
+  expect([requests.length, breaks]).toEqual([s.requests.length, []]);
+});
