@@ -84,7 +84,7 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
       for (const path of untold) told.add(path);
       warn(
         ctx,
-        `${listOf(untold, show)} changed on disk. This session keeps its copy; /references refresh takes the change.`,
+        `References changed on disk (${listOf(untold, show)}). This session keeps its copy; /references refresh takes the change.`,
       );
     },
     async refresh(ctx) {

@@ -40,7 +40,9 @@ export default function fileReference(pi: ExtensionAPI): void {
 
   pi.registerCommand("references", {
     description: "Show the files that @references bring in, or read them again with: refresh",
-    getArgumentCompletions: (typed) => ("refresh".startsWith(typed) ? [{ value: "refresh", label: "refresh" }] : null),
+    // An offer of the finished word would swallow the Enter.
+    getArgumentCompletions: (typed) =>
+      typed !== "refresh" && "refresh".startsWith(typed) ? [{ value: "refresh", label: "refresh" }] : null,
     async handler(args, ctx) {
       const refresh = args.trim() === "refresh";
       if (args.trim() && !refresh) return warn(ctx, "Use /references or /references refresh.");

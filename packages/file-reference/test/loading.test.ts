@@ -121,6 +121,15 @@ test("a glob does not follow a link back up", async () => {
   expect(await imports(files)).toMatchObject({ paths: ["r/a.md"], warnings: [] });
 });
 
+test("a flood of parts or of folder listings ends at a stated limit", async () => {
+  const parts = Array.from({ length: 1001 }, (_, n) => `@a.txt#L${n + 1}`).join(" ");
+  const files = { "a.txt": "x\n".repeat(2000), ...many(500, (n) => [`big/${n}.txt`, ""]), "r/a.md": "" };
+  expect((await imports({ ...files, "AGENTS.md": `${parts} ${"@big ".repeat(201)} @r/` })).warnings).toEqual([
+    "AGENTS.md:1: skipped a.txt#L1001: only 1000 headings and ranges are read",
+    "AGENTS.md:1: skipped r: the search passed 100000 files and folders; narrow the globs",
+  ]);
+});
+
 test("only the first 20,000 @ signs are looked at, and the user is told", async () => {
   expect(await imports({ "AGENTS.md": `${"@ ".repeat(20_000)}@a.md`, "a.md": "" })).toMatchObject({
     paths: [],
@@ -169,7 +178,7 @@ test("a file that changes, goes or comes is told once, and a save of the same te
     warnings.length = 0;
     change();
     await copy.noticeChanges(ctx);
-    return warnings.map((warning) => warning.split(" changed on disk")[0]);
+    return warnings.map((warning) => /changed on disk \((.*)\)/.exec(warning)[1]);
   };
   expect(await toldAfter(() => box.write({ "a.md": "A\n", "r/draft.swp": "" }))).toEqual([]);
   expect(await toldAfter(() => box.write({ "a.md": "new" }))).toEqual(["a.md"]);

@@ -27,7 +27,7 @@ test("a session sends the same bytes until a refresh, a reload or a new session"
   await rpc.prompt("/references refresh");
   expect(rpc.notices()).toEqual([
     "Nothing changed, so the cache is kept.",
-    "a.md, b.md changed on disk. This session keeps its copy; /references refresh takes the change.",
+    "References changed on disk (a.md, b.md). This session keeps its copy; /references refresh takes the change.",
     "AGENTS.md:1: skipped b.md: no such file",
     expect.stringMatching(/^Refreshed a\.md, b\.md\. The next request loses the cache .* up to 1,\d{3} tokens/),
   ]);
@@ -82,6 +82,8 @@ test("in a terminal, the user approves a path once and sees the tree", async () 
   await terminal.waitFor(/^ ?done/m);
   await terminal.submit("/references");
   expect(await terminal.waitFor("References: 2 files")).toContain("├─ ~/notes.md · line 2 · 3 tokens");
+  await terminal.submit("/references refresh");
+  await terminal.waitFor("Nothing changed");
   const { stdout, stderr } = await s.print(["/references", "go"]);
   expect([stdout, stderr]).toEqual(["done\n", expect.stringContaining("References: 2 files")]);
   expect(s.requests.map(({ system }) => system.includes("NOTES_TEXT"))).toEqual([true, true]);

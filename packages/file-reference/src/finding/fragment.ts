@@ -27,8 +27,11 @@ function linesOf(fragment: string): Range | undefined {
 
 function sectionOf(fragment: string, headings: Heading[]): Range | undefined {
   const named = (name: string): Heading[] => {
-    const key = keyOf(name);
-    return headings.filter(({ text }) => key && (keyOf(titleOf(text)) === key || text.endsWith(`{#${name}}`)));
+    const [key, anchor] = [keyOf(name), `{#${name}}`];
+    return headings.filter((heading) => {
+      heading.key ??= keyOf(titleOf(heading.text));
+      return key && (heading.key === key || heading.text.endsWith(anchor));
+    });
   };
   const same = named(fragment);
   // GitHub numbers the repeats of a heading: usage, usage-1, usage-2.

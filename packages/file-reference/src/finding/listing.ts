@@ -14,19 +14,23 @@ export interface Listing {
   problem?: string;
 }
 
-/** How many more folder entries the globs of one load may look at. */
+/** How many more folder entries the folders and globs of one load may look at. */
 export interface WalkBudget {
   entries: number;
 }
 
 export const MAX_ENTRIES = 100_000;
+const SPENT = `the search passed ${MAX_ENTRIES} files and folders; narrow the globs`;
 const MAX_WILDCARDS = 4;
 const NEVER_WALKED = ["node_modules", ".git"];
 
 /** A folder's own Markdown files. */
-export function listFolder(folder: string): Listing {
+export function listFolder(folder: string, budget: WalkBudget): Listing {
+  if (budget.entries < 0) return { files: [], folder, problem: SPENT };
   try {
-    const names = readdirSync(folder, { withFileTypes: true })
+    const entries = readdirSync(folder, { withFileTypes: true });
+    budget.entries -= entries.length;
+    const names = entries
       .filter((entry) => !entry.isDirectory() && !entry.name.startsWith(".") && isMarkdown(entry.name))
       .map((entry) => entry.name);
     const files = names.sort().map((name) => join(folder, name));
@@ -60,7 +64,7 @@ export function listGlob(base: string, pattern: string, budget: WalkBudget): Lis
   const names: string[] = [];
   const pending = [{ prefix: "", level: 1 }];
   for (const { prefix, level } of pending) {
-    if (budget.entries < 0) return none(`the search passed ${MAX_ENTRIES} files and folders; narrow the glob`);
+    if (budget.entries < 0) return none(SPENT);
     const entries = entriesOf(join(folder, prefix));
     budget.entries -= entries.length;
     for (const entry of entries) {

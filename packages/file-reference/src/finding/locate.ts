@@ -33,7 +33,7 @@ export function locate(readings: Reading[], bases: string[], budget: WalkBudget)
       const fragments = readings.flatMap((other) => (other.path === reading.path && other.fragment) || []);
       return { kind: "file", path, fragments: reading.fragment ? fragments : [] };
     }
-    const listing = listFolder(path);
+    const listing = listFolder(path, budget);
     const meant = listing.files.length > 0 || readsAsPath(reading.path, bases);
     return meant ? { kind: "files", path, ...listing } : { kind: "prose" };
   }

@@ -14,6 +14,8 @@ export interface Heading {
   line: number;
   level: number;
   text: string;
+  /** What a fragment is matched against, once one has been. */
+  key?: string;
 }
 
 export interface Outline {

@@ -6,8 +6,8 @@ import { MAX_ENTRIES, type WalkBudget } from "../finding/listing.ts";
 import { type Located, locate } from "../finding/locate.ts";
 import { type Mention, outline } from "../finding/markdown.ts";
 import { readingsOf } from "../finding/readings.ts";
+import type { Gate, Request } from "../safety/gate.ts";
 import {
-  type Concern,
   concernAbout,
   holdsPrivateKey,
   isInProject,
@@ -18,20 +18,7 @@ import {
 import type { Limits } from "../settings.ts";
 import { type Excerpt, outlineOf, untaken } from "./excerpt.ts";
 import { causeOf, readLines, stampOf } from "./read.ts";
-import type { Node, Outcome, Skip } from "./tree.ts";
-
-export interface Request {
-  real: string;
-  concern: Concern;
-}
-
-/** Who else has a say in what is read. */
-export interface Gate {
-  denial(real: string): Promise<Skip | undefined>;
-  /** Asks the user, where there is one. `refusal` then gives the outcome. */
-  seekApproval(holder: string, line: number, requests: Request[]): Promise<void>;
-  refusal(request: Request): Skip | undefined;
-}
+import type { Node, Outcome } from "./tree.ts";
 
 export interface LoadOptions {
   project: Project;
@@ -62,7 +49,7 @@ interface Load extends LoadOptions {
   inContext: Set<string>;
   excerpts: Map<string, Excerpt>;
   stamps: Map<string, number>;
-  left: WalkBudget & { files: number; bytes: number; mentions: number };
+  left: WalkBudget & { files: number; bytes: number; mentions: number; parts: number };
 }
 
 /** One file that a reference names. */
@@ -76,6 +63,7 @@ interface Target {
 
 const MAX_DEPTH = 5;
 const MAX_MENTIONS = 20_000;
+const MAX_PARTS = 1000;
 const REPEATED: Outcome = { status: "repeated" };
 
 /** Follows the references of Pi's context files, level by level: the nearest ones get the room under the limits. */
@@ -99,7 +87,13 @@ export async function load(contextFiles: readonly ContextFile[], options: LoadOp
     inContext: new Set(holders.map(({ named }) => named)),
     excerpts: new Map(),
     stamps: new Map(),
-    left: { files: limits.maxFiles, bytes: limits.maxTotalBytes, entries: MAX_ENTRIES, mentions: MAX_MENTIONS },
+    left: {
+      files: limits.maxFiles,
+      bytes: limits.maxTotalBytes,
+      entries: MAX_ENTRIES,
+      mentions: MAX_MENTIONS,
+      parts: MAX_PARTS,
+    },
   };
   for (const holder of holders) await follow(state, holder); // The list grows on the way.
   return { roots, stamps: state.stamps };
@@ -185,6 +179,7 @@ async function take(state: Load, holder: Holder, { node, named, fragments, reach
   if (isAllTaken(excerpt)) return REPEATED;
   if (holder.depth === MAX_DEPTH) return skipped(`references are followed only ${MAX_DEPTH} deep`, true);
   if (left.files <= 0 && !excerpt?.taken.size) return skipped(pastLimit(state, "maxFiles"), true);
+  if (fragments.length > 0 && left.parts-- <= 0) return skipped(`only ${MAX_PARTS} headings and ranges are read`, true);
   try {
     watch(state, named);
     excerpt ??= { path: node.path, taken: new Set(), ...readLines(node.path, state.limits.maxFileBytes) };
@@ -192,9 +187,10 @@ async function take(state: Load, holder: Holder, { node, named, fragments, reach
     return skipped(causeOf(error));
   }
   const file = excerpt;
+  if (fragments.length > 0) state.excerpts.set(node.path, file); // Parsed once, even if this part is not taken.
   const range = fragments.length > 0 ? rangeOf(fragments, () => outlineOf(file).headings) : WHOLE;
-  if (!file.complete && (range ?? WHOLE).last > file.lines.length)
-    return skipped(pastLimit(state, "maxFileBytes"), true);
+  const isCut = !file.complete && (range ?? WHOLE).last > file.lines.length;
+  if (isCut) return skipped(pastLimit(state, "maxFileBytes"), true);
   if (!range) return skipped("no such heading or line range");
   if (range.first > file.lines.length) return skipped(`the file ends at line ${file.lines.length}`);
 

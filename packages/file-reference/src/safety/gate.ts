@@ -1,7 +1,21 @@
 import type { EventBus, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
-import type { Gate, Request } from "../loading/load.ts";
+import type { Skip } from "../loading/tree.ts";
 import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
+import type { Concern } from "./reach.ts";
+
+export interface Request {
+  real: string;
+  concern: Concern;
+}
+
+/** Who else has a say in what is read. */
+export interface Gate {
+  denial(real: string): Promise<Skip | undefined>;
+  /** Asks the user, where there is one. `refusal` then gives the outcome. */
+  seekApproval(holder: string, line: number, requests: Request[]): Promise<void>;
+  refusal(request: Request): Skip | undefined;
+}
 
 export interface GateOptions {
   events: EventBus;

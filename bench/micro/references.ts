@@ -1,0 +1,122 @@
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { getHeapStatistics } from "node:v8";
+import { createEventBus, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { addContextFiles } from "@pi-kin/prompt-sections";
+import { createSandbox, type Sandbox } from "@pi-kin/testkit";
+import type { Copy } from "../../packages/file-reference/src/copy.ts";
+
+interface Figure {
+  name: string;
+  value: number;
+  unit: string;
+  /** The upper bound. */
+  mark?: number;
+}
+
+const PROSE = "Keep functions short, and name a test for what the user sees. Run `pnpm test` first.\n\n".repeat(24);
+
+/** Runs in fresh processes: the first load pays for the parser, and memory is read after a collection. */
+export async function measure(): Promise<Figure[]> {
+  const run = (): Figure[] =>
+    JSON.parse(execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url)], { encoding: "utf8" }));
+  const runs = [run(), run(), run()];
+  return (runs[0] ?? []).map((figure, index) => ({
+    ...figure,
+    value: median(runs.map((figures) => figures[index]?.value ?? Number.NaN)),
+  }));
+}
+
+async function measureHere(): Promise<Figure[]> {
+  const [small, large] = [projectOf(200), projectOf(2000)];
+  try {
+    const importing = await time(() => import("../../packages/file-reference/src/copy.ts"), 1);
+    const first = await time(() => load(small), 1);
+    const tenTimes = await time(() => load(large), 5);
+    const warm = await time(() => load(small), 15);
+    const copy = await load(small);
+    const turn = await time(turnOf(copy), 200);
+    const check = await time(() => copy.noticeChanges(contextOf(small)), 200);
+    const memory = (await retained(large, 2)) / (await retained(small, 20));
+    return [
+      { name: "references: import the parser, once", value: importing, unit: "ms" },
+      { name: "references: load 200 files of 2 KB, first time", value: first, unit: "ms", mark: 100 },
+      { name: "references: load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
+      { name: "references: a later turn, before its request", value: turn, unit: "ms", mark: 1 },
+      { name: "references: look for changes, after the answer", value: check, unit: "ms" },
+      { name: "references: time for ten times the files", value: tenTimes / warm, unit: "x", mark: 15 },
+      { name: "references: memory for ten times the files", value: memory, unit: "x", mark: 15 },
+    ];
+  } finally {
+    for (const { box } of [small, large]) box.remove();
+  }
+}
+
+interface Sample {
+  box: Sandbox;
+  count: number;
+}
+
+/** Every tenth file is named by AGENTS.md, and names the next nine. */
+function projectOf(count: number): Sample {
+  const files = Array.from({ length: count }, (_, n) => {
+    const next = n % 10 === 0 ? Array.from({ length: 9 }, (_, k) => `- See @${n + k + 1}.md.\n`) : [];
+    return [`docs/${n}.md`, `# Rule ${n}\n\n${PROSE}${next.join("")}`];
+  });
+  const limits = JSON.stringify({ maxFiles: count, maxTotalBytes: count * 5243 });
+  return { count, box: createSandbox({ ...Object.fromEntries(files), "~/.pi/agent/file-reference.json": limits }) };
+}
+
+function contextOf({ box }: Sample): ExtensionContext {
+  return { cwd: box.project, hasUI: false } as ExtensionContext;
+}
+
+async function load(sample: Sample): Promise<Copy> {
+  const { box, count } = sample;
+  const { takeCopy } = await import("../../packages/file-reference/src/copy.ts");
+  const content = Array.from({ length: count / 10 }, (_, n) => `Follow @docs/${n * 10}.md.\n`).join("");
+  const session = { events: createEventBus(), agentDir: box.agentDir, trusted: false, attended: false };
+  const copy = await takeCopy(session, contextOf(sample), [{ path: box.path("AGENTS.md"), content }]);
+  const loaded = copy.files().filter((file) => file.content.includes(PROSE.trim())).length;
+  if (loaded !== count) throw new Error(`${loaded} of ${count} files loaded.`);
+  return copy;
+}
+
+/** The contract's own handler, which is all that runs before a later turn's request. */
+function turnOf(copy: Copy): () => unknown {
+  const handlers = new Map<string, (event: object) => unknown>();
+  addContextFiles({ on: handlers.set.bind(handlers) } as unknown as ExtensionAPI, () => copy.files());
+  return async () => {
+    const contextFiles: unknown[] = [];
+    await handlers.get("before_agent_start")?.({ systemPromptOptions: { contextFiles } });
+    if (contextFiles.length !== copy.files().length) throw new Error("The turn did not get the files.");
+  };
+}
+
+/** The bytes that one copy keeps alive. */
+async function retained(sample: Sample, count: number): Promise<number> {
+  const used = (): number => {
+    globalThis.gc?.();
+    return getHeapStatistics().used_heap_size;
+  };
+  const copies: Copy[] = [];
+  const before = used();
+  while (copies.length < count) copies.push(await load(sample));
+  return (used() - before) / copies.length;
+}
+
+async function time(work: () => unknown, rounds: number): Promise<number> {
+  const times: number[] = [];
+  while (times.length < rounds) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return median(times);
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(JSON.stringify(await measureHere()));
