@@ -199,6 +199,7 @@ export const causes = {
   turnLimit: (turns: number): string => `It reached its limit of ${turns} turns.`,
   provider: (message = "no reason given"): string => `The model's provider failed: ${message}`,
   cutOff: "Its answer was cut off at the model's output limit.",
+  unheard: "It did not get your last message.",
   byUser: "The user stopped it.",
   byParent: "You stopped it.",
   byExtension: "One of its extensions stopped it.",
@@ -247,7 +248,7 @@ export const toParent = {
 function reportBody({ id, status, text, cause, activity, turns, calls }: RunState): (string | undefined)[] {
   if (status === "done") return [text || "(It gave no text.)"];
   if (status === "waiting")
-    return [`It asks: ${text}`, `Answer with subagent({resume: "${id}", task: "your answer"}).`];
+    return [`It asks: ${text}`, cause, `Answer with subagent({resume: "${id}", task: "your answer"}).`];
   if (status === "queued" || status === "running")
     return [`Not finished after ${turns} turns. Last activity: ${activity}`];
   const lastCalls = calls.length > 0 ? `Its last calls: ${calls.slice(-5).join("; ")}` : undefined;

@@ -49,7 +49,7 @@ test("the tools and the section add at most 4,000 characters to a request", asyn
   await s.print("go");
   await s.print("go", { extensions: [] });
   const [ours, bare] = s.requests.map(({ body }) => JSON.stringify(body).length);
-  expect(s.requests[0].system).toContain("- explore: ");
+  expect(s.requests[0].system).toMatch(/Agents:\n- explore: .+\n- general-purpose: .+\n- plan: .+\n- reviewer: .+\n</);
   expect(ours - bare).toBeLessThanOrEqual(4000);
 });
 

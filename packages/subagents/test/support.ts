@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { assertPrefixHeld } from "@pi-kin/prompt-sections/prefix";
 import { call, extensionSource, inTurn, scene } from "@pi-kin/testkit/vitest";
@@ -69,3 +70,8 @@ export const MCP = {
     }`,
   "~/.pi/agent/mcp.json": JSON.stringify({ mcpServers: { docs: { command: "node", args: ["../mcp.mjs"] } } }),
 };
+
+/** Whether a process runs. A zombie that nobody has collected does not. */
+export function isRunning(pid) {
+  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim());
+}

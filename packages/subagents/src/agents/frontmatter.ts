@@ -67,12 +67,12 @@ function splitByKey(lines: string[], firstLine: number): { key: string; line: nu
 
 function readValue(rest: string): unknown {
   const parsed = parseYaml(`value: ${rest}`);
-  return parsed && Object.keys(parsed).length === 1 ? parsed.value : rest.trim();
+  return parsed && Object.keys(parsed).length === 1 ? parsed.value : rest.trim().replace(/^[|>][+-]?\n/, "");
 }
 
 function parseYaml(yaml: string): Record<string, unknown> | undefined {
-  // The parser would print a warning of its own about a tag, as in `description: !important`.
-  if (/(^|:)\s*!/m.test(yaml)) return undefined;
+  // The parser would print a warning of its own about a tag or an odd alias, as in `description: !x` or `*: deny`.
+  if (/(^|[:{[,-]) *(!|[*&][^\s"']*:)/m.test(yaml)) return undefined;
   try {
     const { frontmatter } = parseFrontmatter(`---\n${yaml}\n---`);
     return typeof frontmatter === "object" && !Array.isArray(frontmatter) ? frontmatter : undefined;

@@ -81,7 +81,8 @@ export class Leg {
     await this.child?.close();
     if (this.usedShell) await endLeftovers(spec.sessionId);
     const worktreeNote = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
-    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, worktreeNote };
+    const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
+    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, worktreeNote };
   }
 
   private async work(): Promise<Partial<Ending> & Pick<Ending, "status">> {

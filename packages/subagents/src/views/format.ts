@@ -66,13 +66,16 @@ export function figures({ usage, turns, startedAt, endedAt }: RunState, all: boo
     .join(" · ");
 }
 
+/** From this many columns on, a run's line has all its figures. */
+export const WIDE = 90;
+
 /** A run on one line. What it is doing gives way first, then turns and cost. */
 export function runLine(run: RunState, paint: Paint, width: number): string {
   const [mark, color] = MARKS[run.status];
   const name = truncateToWidth(oneLine(run.name), Math.max(12, Math.floor(width / 4)), "…");
   const nameColor = Object.entries(COLORS).find(([known]) => known === run.color?.toLowerCase())?.[1];
   const left = `${paint.fg(color, mark)} ${paint.bold(paint.fg(nameColor ?? "text", name))} `;
-  const right = figures(run, width >= 90);
+  const right = figures(run, width >= WIDE);
   const doing = run.status === "running" ? run.activity : STATUS[run.status];
   const room = Math.max(6, width - visibleWidth(left) - right.length - 2);
   return truncateToWidth(

@@ -5,7 +5,7 @@ import { Box, truncateToWidth } from "@earendil-works/pi-tui";
 import { printable } from "@pi-kin/prompt-sections/text";
 import type { Carried } from "../runs/ledger.ts";
 import type { RunState } from "../runs/state.ts";
-import { component, figures, oneLine, queueLines, runLine, wrap } from "./format.ts";
+import { component, figures, oneLine, queueLines, runLine, WIDE, wrap } from "./format.ts";
 
 export const renderCall: NonNullable<ToolDefinition["renderCall"]> = (raw, theme, { expanded }) => {
   const { agent, resume, task = "" } = (raw ?? {}) as { agent?: string; resume?: string; task?: string };
@@ -41,7 +41,7 @@ export const renderMail: MessageRenderer = ({ content, details }, { expanded, ke
   const box = new Box(1, 1, (line) => theme.bg("customMessageBg", line));
   box.addChild(
     component((width) => {
-      const lines = wrap(theme.fg("customMessageText", text), width);
+      const lines = wrap(theme.fg("customMessageText", expanded ? text : text.replace(/\n+/g, "\n")), width);
       const more =
         !expanded && lines.length > 3 ? [truncateToWidth(`  ${keyHint("app.tools.expand", "to expand")}`, width)] : [];
       const heads = runs.flatMap((run) => (expanded ? detail(run, theme, width) : [runLine(run, theme, width)]));
@@ -58,7 +58,9 @@ function detail(run: RunState, theme: Theme, width: number): string[] {
     ...wrap(
       theme.fg(
         "dim",
-        [oneLine(run.agent), run.context, oneLine(run.model.id), figures(run, true)].filter(Boolean).join(" · "),
+        [oneLine(run.agent), run.context, oneLine(run.model.id), width < WIDE && figures(run, true)]
+          .filter(Boolean)
+          .join(" · "),
       ),
       width,
     ),

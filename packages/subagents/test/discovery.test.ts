@@ -1,0 +1,111 @@
+import { readFileSync } from "node:fs";
+import { call, until } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { narrow, oncePerFolder } from "../src/discovery.ts";
+import { count, delegate, gate, holds, STRANGERS, story, subagents, WIDE } from "./support.ts";
+
+test("one promise serves a directory and agent folder, and a failure is not kept", async () => {
+  const asked = [];
+  const discover = oncePerFolder(async (...key) => {
+    if (asked.push(key) === 1) throw new Error("disk");
+    return {};
+  });
+  const failed = discover("/p", "/a");
+  expect(discover("/p", "/a")).toBe(failed);
+  await expect(failed).rejects.toThrow("disk");
+  expect(await discover("/p", "/a")).toBe(await discover("/p", "/a"));
+  await discover("/p", "/b");
+  expect(asked).toEqual([
+    ["/p", "/a"],
+    ["/p", "/a"],
+    ["/p", "/b"],
+  ]);
+});
+
+test("every filter follows from the discovery alone, and leaves it as it was", () => {
+  const extension = (path, source = "local", origin = "top-level") => ({ path, sourceInfo: { source, origin } });
+  const discovery = {
+    extensions: [
+      extension("/n/@acme/pi-web/dist/main.js", "npm:@acme/pi-web@1.0.0", "package"),
+      extension("/e/notes.ts"),
+      extension("/e/timer/index.ts"),
+      extension("/p/guard/src/index.ts"),
+      extension("builtin:mcp"),
+    ],
+    skills: [{ name: "a" }, { name: "b" }],
+    contextFiles: [{ path: "AGENTS.md" }],
+    addendum: ["more"],
+  };
+  const before = structuredClone(discovery);
+  const filters = {
+    projectContext: false,
+    addendum: false,
+    skills: ["B"],
+    basePrompt: "role",
+    excludeExtensions: ["pi-web", "timer", "guard", "mcp", "e"],
+  };
+  expect(narrow(discovery, filters, ["/p/guard/src/index.ts"])).toEqual({
+    extensions: [discovery.extensions[1], discovery.extensions[3]],
+    skills: [{ name: "b" }],
+    contextFiles: [],
+    addendum: [],
+    basePrompt: "role",
+  });
+  expect(discovery).toEqual(before);
+});
+
+const skill = (name) => `---\nname: ${name}\ndescription: about ${name}\n---\n`;
+
+test("14 spawns cause one discovery and no search; each has its own instances and what extensions added", async () => {
+  const counter = `import { appendFileSync } from "node:fs";
+    import { DefaultPackageManager, DefaultResourceLoader } from "@earendil-works/pi-coding-agent";
+    const log = (word) => appendFileSync(process.env.HOME + "/log", word + " ");
+    const spy = ({ prototype }, name, word) => { const real = prototype[name]; prototype[name] = function (...a) { log(word); return real.apply(this, a) } };
+    let first = true;
+    export default (pi) => {
+      log("instance");
+      pi.on("resources_discover", () => ({ skillPaths: [process.env.HOME + "/added"] }));
+      if (first) pi.on("agent_start", () => { spy(DefaultPackageManager, "resolve", "search"); spy(DefaultResourceLoader, "getAgentsFiles", "discovery") });
+      first = false;
+    }`;
+  const s = await story({
+    files: { ...WIDE, "~/counter.ts": counter, "~/added/extra/SKILL.md": skill("extra") },
+    extensions: [subagents, "~/counter.ts"],
+    replies: { parent: [Array.from({ length: 14 }, () => delegate("alpha", { context: "append" }))] },
+  });
+  expect((await s.print("go")).stderr).toBe("");
+  const log = readFileSync(s.path("~/log"), "utf8");
+  expect(["discovery", "search", "instance"].map((word) => count(log, word))).toEqual([1, 0, 15]);
+  expect(s.from("alpha").map(({ system }) => system.includes("about extra"))).toEqual(Array(14).fill(true));
+});
+
+test("a child cannot add resources; /reload discovers again, and a running child keeps its view", async () => {
+  const adder = `export default (pi) => pi.on("resources_discover", (_, ctx) =>
+    ctx.sessionManager.getEntries().some((e) => e.customType === "active_agent") ? { skillPaths: [process.env.HOME + "/sneaked"] } : undefined)`;
+  const held = gate(call("read", { path: "AGENTS.md" }));
+  const own = (task) => delegate(task, { context: "append", background: true });
+  const s = await story({
+    files: {
+      ...WIDE,
+      ...STRANGERS,
+      "AGENTS.md": "rules",
+      "~/adder.ts": adder,
+      "~/sneaked/x/SKILL.md": skill("sneaked"),
+    },
+    extensions: [subagents, "~/adder.ts", "~/reloader.ts"],
+    replies: { parent: ({ last }) => (/^(alpha|beta)$/.test(last) ? own(last) : "ok"), alpha: [held] },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("alpha");
+  await until(() => s.from("alpha")[0]);
+  s.write({ "~/.pi/agent/skills/fresh/SKILL.md": skill("fresh") });
+  await rpc.prompt("/again");
+  await rpc.prompt("beta");
+  held.open();
+  await until(() => s.from("alpha")[1] && s.from("beta")[0]);
+  holds(...s.from("alpha"));
+  expect(
+    [s.from("alpha")[1], s.from("beta")[0]].map(({ system }) => /about \w+/.exec(system.split("</docs>")[1])?.[0]),
+  ).toEqual([undefined, "about fresh"]);
+  expect(rpc.notices()[0]).toMatch(/^A subagent's extension tried to add .*sneaked/);
+});

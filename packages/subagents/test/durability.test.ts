@@ -1,0 +1,206 @@
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { call, until } from "@pi-kin/testkit/vitest";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import {
+  count,
+  delegate,
+  entriesOf,
+  gate,
+  hang,
+  holds,
+  isRunning,
+  results,
+  STRANGERS,
+  story,
+  subagents,
+  WIDE,
+} from "./support.ts";
+
+const base = { files: { "a.txt": "A_TEXT", ...WIDE, ...STRANGERS }, extensions: [subagents, "~/reloader.ts"] };
+const read = call("read", { path: "a.txt" });
+const inBackground = (task, more) => delegate(task, { background: true, name: task, ...more });
+const errors = (rpc) => rpc.events.filter(({ type }) => type === "extension_error");
+const sessionFile = async (rpc) => (await rpc.send({ type: "get_state" })).sessionFile;
+
+test("runs go on through /reload and a move in the tree, and each result comes once", async () => {
+  const [alpha, beta] = [gate(read), gate(read)];
+  const s = await story({
+    ...base,
+    replies: {
+      parent: ["hello", [inBackground("alpha"), inBackground("beta", { isolation: "process" })], "started"],
+      alpha: [alpha, "ALPHA_ANSWER"],
+      beta: [beta, "BETA_ANSWER"],
+    },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("hi");
+  const fork = entriesOf(await sessionFile(rpc)).at(-1).id;
+  await rpc.prompt("go");
+  await until(() => s.from("alpha")[0] && s.from("beta")[0]);
+  await rpc.prompt("/again");
+  await rpc.prompt("/again");
+  alpha.open();
+  await until(() => s.from("parent")[3]?.answeredAt);
+  expect(count(s.from("parent")[3].text, "ALPHA_ANSWER")).toBe(1);
+  holds(...s.from("parent"));
+  await until(async () => !(await rpc.send({ type: "get_state" })).isStreaming);
+  await rpc.prompt(`/goto ${fork}`);
+  beta.open();
+  await until(() => s.from("parent")[4]);
+  const file = await sessionFile(rpc);
+  await rpc.quit();
+  expect(s.from("parent")[4].messages.map(({ text }) => text)).toEqual([
+    "hi",
+    "hello",
+    expect.stringContaining("BETA_ANSWER"),
+  ]);
+  await s.print("later", { args: ["--session", file] });
+  expect(entriesOf(file).filter(({ type }) => type === "custom_message")).toHaveLength(2);
+  expect(entriesOf(file).filter(({ type }) => type === "usage")).toHaveLength(2);
+  expect([errors(rpc), rpc.stderr()]).toEqual([[], ""]);
+});
+
+test.each(["/new", "quit", "kill -9"])(
+  "after %s a run is interrupted, told once to its own session, and resumable",
+  async (how) => {
+    const s = await story({
+      ...base,
+      replies: {
+        parent: ({ last }) =>
+          ({ go: inBackground("alpha"), back: delegate("GO_ON", { resume: "alpha" }) })[last] ?? "ok",
+        alpha: [{ text: "FOUND_SO_FAR", calls: [read] }, hang, "ALPHA_ANSWER"],
+      },
+    });
+    let rpc = s.rpc();
+    await rpc.prompt("go");
+    await until(() => s.from("alpha")[1]);
+    const file = await sessionFile(rpc);
+    if (how === "/new") {
+      await rpc.send({ type: "new_session" });
+      await rpc.prompt("elsewhere");
+      expect(s.requests.at(-1).messages).toHaveLength(1);
+      await rpc.send({ type: "switch_session", sessionPath: file });
+    } else {
+      if (how === "quit") await rpc.quit();
+      else process.kill(rpc.pid, "SIGKILL");
+      await rpc.exited;
+      rpc = s.rpc({ args: ["--session", file] });
+    }
+    await rpc.prompt("/again");
+    await rpc.prompt("back");
+    const last = s.from("parent").at(-1);
+    expect(count(last.text, 'status="interrupted"')).toBe(1);
+    expect(count(last.text, "FOUND_SO_FAR")).toBe(1);
+    expect(last.last).toContain("ALPHA_ANSWER");
+    holds(...s.from("alpha"));
+    expect(
+      entriesOf(file)
+        .filter(({ type }) => type === "usage")
+        .map(({ usage }) => usage.output),
+    ).toEqual([10, 10]);
+    expect(errors(rpc)).toEqual([]);
+  },
+);
+
+test("a transcript is a private Pi session outside /resume, and folders idle for 30 days are pruned", async () => {
+  const old = [
+    "~/.pi/agent/pi-kin/subagents/old/a.jsonl",
+    "~/.pi/agent/pi-kin/subagents/used/a.jsonl",
+    "~/.pi/agent/pi-kin/results/a.md",
+  ];
+  const s = await story({
+    files: Object.fromEntries(old.map((name) => [name, ""])),
+    replies: { parent: [delegate("alpha")] },
+  });
+  const past = new Date(Date.now() - 31 * 86_400_000);
+  for (const name of [old[0], old[2], `${old[0]}/..`, `${old[1]}/..`]) utimesSync(s.path(name), past, past);
+  const rpc = s.rpc();
+  await rpc.prompt("go");
+  await until(() => !existsSync(s.path(old[2])));
+  expect(old.map((name) => existsSync(s.path(name)))).toEqual([false, true, false]);
+  const { transcript } = entriesOf(await sessionFile(rpc)).find(({ data }) => data?.run).data.run;
+  expect(statSync(transcript).mode & 0o777).toBe(0o600);
+  expect(
+    readdirSync(s.path("~/.pi/agent/sessions"), { recursive: true }).filter((name) => name.endsWith(".jsonl")),
+  ).toHaveLength(1);
+  expect((await s.print("what happened?", { extensions: [], args: ["--session", transcript] })).code).toBe(0);
+  expect(
+    s.requests
+      .at(-1)
+      .messages.slice(-2)
+      .map(({ text }) => text),
+  ).toEqual(["ALPHA_ANSWER", "what happened?"]);
+});
+
+test.each([undefined, "process"])(
+  "a watcher or a background shell keeps no run open, and is cleaned up (%s)",
+  async (isolation) => {
+    const watcher = `export default (pi) => pi.on("session_shutdown", (_, ctx) =>
+    ctx.sessionManager.getEntries().some((e) => e.customType === "active_agent") ? new Promise(() => {}) : undefined)`;
+    const s = await story({
+      files: { "~/watcher.ts": watcher },
+      extensions: [subagents, "~/watcher.ts"],
+      replies: {
+        parent: [delegate("alpha", { isolation })],
+        alpha: [call("bash", { command: "sleep 50 & echo $! > pid" }), "ALPHA_ANSWER"],
+      },
+    });
+    expect((await s.print("go")).code).toBe(0);
+    expect(s.requests.at(-1).last).toMatch(/status="done">\nALPHA_ANSWER/);
+    await until(() => !isRunning(readFileSync(s.path("pid"), "utf8").trim()));
+  },
+);
+
+test("in any order of spawn, steer, stop, fail and reload, every run ends and every result is delivered once", async () => {
+  const planned = [];
+  const held = new Map();
+  const child = (request) => held.get(/Task:\nchild (\w+)/.exec(request.text)[1]).promise;
+  const s = await story({
+    ...base,
+    files: { ...base.files, "~/.pi/agent/subagents.json": '{ "maxConcurrent": 2 }' },
+    replies: { parent: () => planned.splice(0)[0] ?? "ok", child },
+  });
+  const rpc = s.rpc();
+  const idle = () => until(async () => !(await rpc.send({ type: "get_state" })).isStreaming);
+  const act = async (reply) => {
+    planned.push(reply);
+    await rpc.send({ type: "prompt", message: "act", streamingBehavior: "followUp" });
+    await until(() => planned.length === 0);
+    await idle();
+  };
+  const step = fc.tuple(
+    fc.constantFrom("spawn", "spawn", "steer", "stop", "fail", "finish", "fetch", "reload"),
+    fc.nat(9),
+  );
+  const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {
+    await rpc.send({ type: "new_session" });
+    const names = [];
+    for (const [kind, n] of [["spawn", 0], ...steps]) {
+      const id = names[n % names.length];
+      if (kind === "spawn") {
+        names.push(`r${held.size}`);
+        held.set(names.at(-1), Promise.withResolvers());
+        await act(delegate(`child ${names.at(-1)}`, { name: names.at(-1), background: true, context: "shared" }));
+      }
+      if (kind === "steer") await act(call("steer_subagent", { id, message: "more" }));
+      if (kind === "stop") await act(call("steer_subagent", { id, stop: true }));
+      if (kind === "fetch") await act(call("get_subagent_result", { id }));
+      if (kind === "fail") held.get(id).resolve({ error: { status: 400, message: "no" } });
+      if (kind === "finish") held.get(id).resolve("finished");
+      if (kind === "reload") await idle().then(() => rpc.prompt("/again"));
+    }
+    for (const name of names) held.get(name).resolve("finished");
+    const file = await sessionFile(rpc);
+    const delivered = () => entriesOf(file).flatMap((entry) => (entry.message ?? entry).details?.delivered ?? []);
+    await until(() => delivered().length >= names.length);
+    await idle();
+    await rpc.prompt("/again");
+    await act(call("get_subagent_result"));
+    const listed = results(s.from("parent").at(-1)).at(-1).split("\n");
+    expect(listed).toEqual(names.map((name) => expect.stringMatching(`"${name}" .*: (done|failed|stopped)$`)));
+    expect(delivered().toSorted()).toEqual(listed.map((line) => `${line.slice(0, 8)}:1`).toSorted());
+  });
+  await fc.assert(property, { seed: 4, numRuns: 5, endOnFailure: true });
+  expect(errors(rpc).filter(({ error }) => !error.includes("Wait for the current response"))).toEqual([]);
+});
