@@ -40,6 +40,15 @@ test.each(EXTENSIONS)("%s installs alone with no registry, and does its job", as
   expect(await workingExtensions(user)).toEqual([id]);
 });
 
+test("the guard's command line runs from its tarball, with no Pi", async () => {
+  const box = sandbox();
+  await npmInstall(box, ["--legacy-peer-deps", tarballs["permission-system"]]);
+  const check = (command) =>
+    run(box.path("node_modules/.bin/pi-permissions"), ["check", command], { cwd: box.project, env: box.env });
+  expect(await check("ls")).toMatch(/allow/i);
+  await expect(check("cat .env")).rejects.toThrow(/deny|denied/i);
+});
+
 test("all tarballs work together, and removing them leaves Pi working", async () => {
   const user = await newUser();
   for (const id of EXTENSIONS) await piCommand(user, ["install", source(id)]);

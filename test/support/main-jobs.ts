@@ -12,7 +12,9 @@ const files = {
 
 function model({ last }) {
   if (last === "Delegate.") return call("subagent", { name: "counter", task: "Count to three." });
-  if (last === "Ask a named agent.") return call("subagent", { agent: "explore", task: "Count to four." });
+  // These two options need files that the package ships beside its code.
+  if (last === "Ask a named agent.")
+    return call("subagent", { agent: "explore", isolation: "process", task: "Count to four." });
   if (last.includes("Count to three.")) return "One, two, three.";
   if (last.includes("Count to four.")) return "One, two, three, four.";
   if (last === "Show the key.") return call("bash", { command: "echo start && cat .env" });
