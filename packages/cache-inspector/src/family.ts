@@ -7,7 +7,6 @@ const RESUMABLE = 8;
 
 /** What the main session and its children in this process share. It outlives `/reload`, `/new` and `/resume`. */
 export interface Family {
-  sessionId: string;
   ledger: Ledger;
   main: Thread;
   ended: Map<string, Thread>;
@@ -26,7 +25,8 @@ export interface Seat {
 }
 
 interface Registry {
-  families: Set<Family>;
+  /** By the main session's id. Weak, because other extensions start sessions and may never shut them down. */
+  families: Map<string, WeakRef<Family>>;
   /** The family whose main session has shut down, and is about to be replaced. */
   handedOver?: Family;
 }
@@ -36,7 +36,7 @@ const KEY = Symbol.for("pi-kin.cache-inspector.1");
 
 function registry(): Registry {
   const shared = globalThis as { [KEY]?: Registry };
-  shared[KEY] ??= { families: new Set() };
+  shared[KEY] ??= { families: new Map() };
   return shared[KEY];
 }
 
@@ -49,14 +49,16 @@ export function openFamily(sessionId: string, reason: SessionStartEvent["reason"
     if (reason === "reload") family.main.occasion ??= "reload";
     else family.main.occasion = "session";
   }
-  family ??= { sessionId, ledger: createLedger(), main: {}, ended: new Map(), announced: new Set() };
-  all.families.add(Object.assign(family, { sessionId, onRow }));
+  family ??= { ledger: createLedger(), main: {}, ended: new Map(), announced: new Set() };
+  family.onRow = onRow;
+  for (const [id, known] of all.families) if (!known.deref()) all.families.delete(id);
+  all.families.set(sessionId, new WeakRef(family));
   return { sessionId, family, thread: family.main };
 }
 
 /** Seats a child. One whose parent is in another process gets no seat, and so records and shows nothing. */
 export function joinFamily(sessionId: string, { parentSessionId, name, sharesHead }: Identity): Seat | undefined {
-  const family = [...registry().families].find((candidate) => candidate.sessionId === parentSessionId);
+  const family = registry().families.get(parentSessionId)?.deref();
   if (!family) return undefined;
   const thread = family.ended.get(sessionId) ?? { child: { name, sharesHead }, last: family.main.last };
   family.ended.delete(sessionId);
@@ -70,6 +72,5 @@ export function leaveFamily({ sessionId, family, thread }: Seat, reason: Session
     return;
   }
   family.onRow = undefined;
-  if (reason === "quit") registry().families.delete(family);
-  else registry().handedOver = family;
+  if (reason !== "quit") registry().handedOver = family;
 }
