@@ -27,6 +27,7 @@ test.each([
   ["Tools:read\nname: n", { tools: ["read"], name: "n" }],
   ["tools: “read”, “ls”", { tools: ["read", "ls"] }],
   ["tools: bash\ntools: read", { tools: ["read"] }],
+  ["permissionMode: plan", { disallowedTools: ["write", "edit"] }],
   ["tools: *", { tools: ["*"] }],
   ["tools: none", { tools: [] }],
   ["tools:", { tools: [] }],

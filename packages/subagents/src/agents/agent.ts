@@ -61,11 +61,12 @@ const FIELDS: FieldRule[] = [
   { keys: ["displayname"], lenient: true, read: (value) => ({ displayName: text(value) }) },
   { keys: ["color"], lenient: true, read: (value) => ({ color: word(value) }) },
   { keys: ["enabled"], read: (value) => ({ enabled: flag(value) }) },
-  { keys: ["tools", "allowedtools"], read: (value) => ({ tools: value === false ? [] : toolList(value) }) },
+  { keys: ["tools", "tool", "allowedtools"], read: (value) => ({ tools: value === false ? [] : toolList(value) }) },
   {
     keys: ["disallowedtools", "excludetools"],
     read: (value, agent) => ({ disallowedTools: [...agent.disallowedTools, ...toolList(value)] }),
   },
+  { keys: ["permissionmode"], read: permissionMode },
   { keys: ["model"], read: (value) => ({ model: word(value) || undefined }) },
   {
     keys: ["thinking", "effort"],
@@ -151,6 +152,13 @@ function turnLimit(value: unknown, agent: Draft): number | undefined {
   if (word(value) !== "0") return amount(value, LIMITS.maxTurns, true);
   agent.notes.push("a turn limit of 0 gives the default limit, not an endless run");
   return undefined;
+}
+
+/** A family has one mode, the user's. But Claude Code's `plan` is a limit, and must not vanish. */
+function permissionMode(value: unknown, { notes, disallowedTools }: Draft): Partial<Draft> {
+  if (word(value) !== "plan") return { notes: [...notes, '"permissionMode" is not supported'] };
+  const note = '"permissionMode: plan" only disallows write and edit';
+  return { notes: [...notes, note], disallowedTools: [...disallowedTools, "write", "edit"] };
 }
 
 function rules(value: unknown): JsonValue {

@@ -60,7 +60,7 @@ export async function resolveCall(
   const standsOnRole = context.role === "base" || context.role === "alone";
   const layer = agentSections({
     agent: agentName,
-    role: (agent ?? (standsOnRole ? findAgent(parent.agents(), agentName) : undefined))?.role ?? "",
+    role: (agent ?? parent.agents().find((known) => standsOnRole && known.name === agentName))?.role ?? "",
     environment: environment({ cwd, worktree, ...toolsToTell(granted, onParentHead ? moment : undefined, agent) }),
     memory: memory && { ...memory, writable: ["write", "edit"].some((tool) => isGranted(granted.grant, tool)) },
     skills: agent ? preloadSkills(agent, discovery.skills, parent.warn) : [],

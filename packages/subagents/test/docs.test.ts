@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { call, REPO, sandbox } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { parseAgent } from "../src/agents/agent.ts";
+import { loadSettings } from "../src/settings.ts";
+import { story } from "./support.ts";
+
+const read = (page) => readFileSync(`${REPO}/${page}`, "utf8");
+const examples = (text, language) =>
+  [...text.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, code]) => code);
+
+test("the three workflow recipes run as they are written", async () => {
+  const s = await story({
+    args: ["--tools", "+codemode"],
+    files: { "src/a.ts": "", "src/b.ts": "" },
+    replies: {
+      parent: examples(read("docs/workflows.md"), "js").map((code) => call("codemode", { code })),
+      Review: ({ last }) => JSON.stringify({ faults: [/change for (\w+)/.exec(last)[1]] }),
+      Plan: ({ last }) => `planned from ${/FIND_\w+/.exec(last)}`,
+    },
+  });
+  await s.print("go");
+  expect(
+    s
+      .from("parent")
+      .slice(1)
+      .map(({ last }) => last),
+  ).toEqual([
+    expect.stringMatching(/"correctness",\s*"security",\s*"tests"/),
+    expect.stringContaining("planned from FIND_ANSWER"),
+    expect.stringContaining("src/a.ts: SUMMARISE_ANSWER\nsrc/b.ts: SUMMARISE_ANSWER"),
+  ]);
+});
+
+test.each(["docs/agents.md", "packages/subagents/README.md"])(
+  "the agent file in %s loads with nothing to note",
+  (page) => {
+    const [example] = examples(read(page), "markdown");
+    const { tools, notes, refusal } = parseAgent(example, "x.md", "user");
+    expect([tools, notes, refusal]).toEqual([["read", "grep", "bash"], [], undefined]);
+  },
+);
+
+test.each(["docs/settings.md", "docs/local-models.md"])(
+  "every key of the subagents.json in %s takes effect",
+  (page) => {
+    const [example] = examples(read(page), "json");
+    const { agentDir } = sandbox({ "~/.pi/agent/subagents.json": example });
+    expect(loadSettings(agentDir, [], true)).toEqual({ settings: JSON.parse(example), problems: [] });
+  },
+);
