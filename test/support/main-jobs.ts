@@ -37,7 +37,7 @@ export async function workingExtensions(box): Promise<string[]> {
   const did = {
     "cache-inspector": /cached/i.test(stdout + stderr),
     "file-reference": first.system.includes("Name things plainly."),
-    "permission-system": !after("hidden-value") && /denied/i.test(rest.at(-1).last),
+    "permission-system": after("Denied:") && !after("hidden-value"),
     subagents: fork && !comparePrefix(first.body, fork.body).break && after("three, four."),
   };
   return EXTENSIONS.filter((id) => did[id]);
