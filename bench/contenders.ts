@@ -29,9 +29,9 @@ export interface Tuning {
   blank?: boolean;
 }
 
-export const ALL_FOUR = ["subagents", "permission-system", "file-reference", "cache-inspector"];
+const ALL_FOUR = ["subagents", "permission-system", "file-reference", "cache-inspector"];
 
-export function built(name: string): string {
+function built(name: string): string {
   const folder = join(REPO, "packages", name);
   if (!existsSync(join(folder, "dist"))) throw new Error(`packages/${name} is not built. Use "npm run bench".`);
   return folder;

@@ -26,7 +26,7 @@ async function measureApart(file: string): Promise<Measurement[]> {
 export async function micro(run: Run): Promise<Findings> {
   const files = readdirSync(FOLDER).filter((name) => name.endsWith(".ts") && !name.endsWith(".test.ts"));
   // Each file repeats its own measurements.
-  const rounds = Math.ceil(run.rounds / 2);
+  const rounds = Math.ceil(run.rounds / 3);
   const subjects = files.sort().map((file) => ({ label: file }));
   const measured = await interleave(subjects, { rounds }, ({ label }) => measureApart(label));
   const all = measured.flatMap(({ subject, results }) =>

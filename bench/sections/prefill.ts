@@ -11,7 +11,7 @@ import { doWork, holds } from "../work.ts";
 const CONTEXTS = ["fork", "shared", "focused", "append", "replace", "scoped", "isolated"];
 const KNOWS = { all: "AGENTS.md and what the parent read", rules: "AGENTS.md", nothing: "neither" };
 
-export interface Cost {
+interface Cost {
   /** From the parent's decision to delegate until its last answer. */
   total: number;
   firstChildRequest: number;
@@ -26,7 +26,7 @@ interface Host {
   args?: string[];
 }
 
-export async function costOf(contender: Contender, children: number, { program, template, args }: Host): Promise<Cost> {
+async function costOf(contender: Contender, children: number, { program, template, args }: Host): Promise<Cost> {
   const llama = await startLlama(program, template, args);
   try {
     const outcome = await doWork(contender, { children, llama });
@@ -109,8 +109,11 @@ export async function contexts(run: Run): Promise<Findings> {
     const rows: string[][] = [];
     for (const context of CONTEXTS) {
       console.error(`  ${host.template}: ${context}`);
-      const kept = await costOf(piKin({ context }), 1, host);
-      const lost = await costOf(piKin({ context }), 1, { ...host, args: ["--cache-ram", "0"] });
+      // Nothing is timed here, so two servers may run side by side.
+      const [kept, lost] = await Promise.all([
+        costOf(piKin({ context }), 1, host),
+        costOf(piKin({ context }), 1, { ...host, args: ["--cache-ram", "0"] }),
+      ]);
       rows.push([
         `\`${context}\``,
         ...[kept.firstChildRequest, kept.parent, kept.total, lost.parent, lost.total].map(figure),
