@@ -72,7 +72,8 @@ function readValue(rest: string): unknown {
 
 function parseYaml(yaml: string): Record<string, unknown> | undefined {
   // The parser would print a warning of its own about a tag or an odd alias, as in `description: !x` or `*: deny`.
-  if (/(^|[:{[,-]) *(!|[*&][^\s"']*:)/m.test(yaml)) return undefined;
+  const unquoted = yaml.replace(/"[^"\n]*"|'[^'\n]*'/g, '""');
+  if (/(^|[:{[,-]) *(!|[*&]\S{0,99}:)/m.test(unquoted)) return undefined;
   try {
     const { frontmatter } = parseFrontmatter(`---\n${yaml}\n---`);
     return typeof frontmatter === "object" && !Array.isArray(frontmatter) ? frontmatter : undefined;
