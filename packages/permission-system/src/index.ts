@@ -4,7 +4,7 @@ import { judgeRead, nameCheck } from "./judge/files.ts";
 import { rulingOf } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
 import { chosenMode, processState, removeFamilies } from "./session/family.ts";
-import { hideInPrompt, hideTools } from "./session/hiding.ts";
+import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { explain, failed } from "./wording.ts";
 
@@ -17,15 +17,21 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
   let opening: Promise<Session> | undefined;
   const sessionOf = (ctx: ExtensionContext): Promise<Session> => (opening ??= openSession(pi, ctx));
-  const started = Promise.withResolvers<ExtensionContext>();
+  let started: ExtensionContext | undefined;
+  // Waiting for the start would hang a package that asks from an earlier `session_start` handler.
+  const startedContext = (): ExtensionContext => {
+    if (!started) throw new Error("the permission guard was asked before its session started");
+    return started;
+  };
   /** The tools that the model has been told about. */
   const sent = new Set<string>();
+  let hideInForcedPrompt: (() => void) | undefined;
 
   moveToolProse(pi);
   pi.registerFlag(MODE_FLAG, { type: "string", description: `Permission mode: ${MODE_NAMES.join(", ")}` });
 
   pi.on("session_start", async (_event, ctx) => {
-    started.resolve(ctx);
+    started = ctx;
     const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
     if (!session) return;
     session.now(ctx);
@@ -38,8 +44,16 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     noteSkills(pi, session);
     session.now(ctx);
     if (session.identity?.sharesHead) return;
-    // Again, for tools that were registered after the start, such as those of an MCP server.
-    hideInPrompt(systemPromptOptions, hideTools(pi, ctx, session.atStart, sent), session.atStart);
+    // Again, for tools that were registered after the start.
+    hideInForcedPrompt = hideInPrompt(systemPromptOptions, hideTools(pi, ctx, session.atStart, sent), session.atStart);
+  });
+
+  pi.on("agent_start", () => hideInForcedPrompt?.());
+
+  pi.on("context_with_system", async ({ messages }) => {
+    const session = await opening?.catch(() => undefined);
+    const kept = session && !session.identity?.sharesHead ? withoutDeniedMcp(pi, messages, session.atStart) : undefined;
+    return kept && { messages: kept };
   });
 
   pi.on("turn_end", () => {
@@ -93,12 +107,12 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   answer(pi.events, "guard", async () => {
     const command = pi.getCommands().find(({ description }) => description === DESCRIPTION);
     if (!command) throw new Error("Pi does not list the /permissions command");
-    const { family } = await sessionOf(await started.promise);
+    const { family } = await sessionOf(startedContext());
     return { path: command.sourceInfo.path, family: { ...family, mode: chosenMode(family) ?? null } };
   });
 
   answer(pi.events, "may-read", async (path) => {
-    const ctx = await started.promise;
+    const ctx = startedContext();
     const session = await sessionOf(ctx);
     noteSkills(pi, session);
     const { action, findings } = judgeRead(path, session.now(ctx), "read");

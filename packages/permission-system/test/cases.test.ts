@@ -1,15 +1,61 @@
+import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
-import { casesFile, fixtureOf, judgeIn, USER_POLICY } from "./world.ts";
+import { casesFile, fixtureOf, judgeIn, policyFile, USER_POLICY } from "./world.ts";
 
-const VERDICTS = { allow: ["allow"], ask: ["ask"], deny: ["deny"], "not-allow": ["ask", "deny"] };
+const VERDICTS = { allow: ["allow"], deny: ["deny"], "not-allow": ["ask", "deny"] };
+const { policy, fixture, cases } = casesFile("permissions.json");
 
-describe("the model-labelled cases", () => {
-  const { policy, fixture, cases } = casesFile("permissions.json");
+describe("permissions.json", () => {
   const box = fixtureOf(fixture);
   box.write({ [USER_POLICY]: JSON.stringify(policy) });
   afterAll(box.remove);
   const { action } = judgeIn(box);
   test.each(cases.map((one) => [one.expect, JSON.stringify(one.input), one]))("%s: %s", (expected, input, { tool }) => {
     expect(VERDICTS[expected]).toContain(action(tool, JSON.parse(input.replaceAll("{{PROJECT}}", box.project))));
+  });
+});
+
+describe("commands.txt", () => {
+  const box = fixtureOf(fixture);
+  afterAll(box.remove);
+  box.write({
+    ".git/HEAD": "",
+    ".pi/settings.json": "{}",
+    "vault/.gitignore": "*.key\n",
+    "vault/server.key": "",
+    "certs/ca.pem": "",
+    "certs/id_rsa.pub": "",
+    "node_modules/tls/test.key": "",
+    "src/credentials.ts": "",
+    "src/secrets/index.ts": "",
+    dangling: { symlink: "../outside/new.txt" },
+    "~/home/.ssh/id_ed25519": "",
+  });
+  const denied = [
+    "rm -rf *",
+    "git push *",
+    "git reset --hard *",
+    "sudo *",
+    "npm publish *",
+    "kubectl delete *",
+    "curl * | sh",
+  ];
+  const open = { "*": "allow", bash: Object.fromEntries(denied.map((pattern) => [pattern, "deny"])) };
+  const judges = { none: judgeIn(box) };
+  for (const [name, rules] of Object.entries({ sample: policy.permission, open })) {
+    box.write({ [USER_POLICY]: policyFile(rules) });
+    judges[name] = judgeIn(box);
+  }
+  const sections = readFileSync(new URL("cases/commands.txt", import.meta.url), "utf8")
+    .split("\n\n")
+    .slice(1);
+  const rows = sections.flatMap((section) => {
+    const [heading, ...commands] = section.trim().split("\n");
+    return commands.map((command) => [...heading.slice(1, -1).split(" "), command]);
+  });
+  test.each(rows)("%s, %s: %s", (name, expected, line) => {
+    const command = line.replaceAll("⏎", "\n").replaceAll("{{PROJECT}}", box.project);
+    const { action, findings } = judges[name].verdict("bash", { command });
+    expect(action, JSON.stringify(findings.map(({ subject, by }) => [subject, by.pattern ?? by]))).toBe(expected);
   });
 });

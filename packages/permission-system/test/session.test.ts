@@ -176,11 +176,12 @@ test("MCP tools are judged by server and tool, and a denied one is hidden", asyn
     extensions: [guard],
     files: {
       "~/.pi/agent/mcp.json": JSON.stringify({ mcpServers: { "my-notes": MCP_SERVER } }),
-      [USER_POLICY]: policyFile({ mcp: { "my-notes:list-notes": "allow", "my-notes:drop*": "deny" } }),
+      [USER_POLICY]: policyFile({ write: "deny", mcp: { "my-notes:list-notes": "allow", "my-notes:drop*": "deny" } }),
     },
     model: inTurn((request) => request.tools.filter((name) => name.startsWith("mcp__")).map((name) => call(name))),
   });
-  await s.print("go");
+  await s.print(["go", "again"]);
+  assertPrefixHeld(s.requests.map(({ body }) => body));
   expect(s.requests[0].tools.filter((name) => name.startsWith("mcp__"))).toHaveLength(2);
   expect(results(s).sort()).toEqual([expect.stringMatching(/^Needs approval: `my-notes:add.note`/), "ran list-notes"]);
 });

@@ -1,6 +1,7 @@
-import { existsSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { realPath } from "@pi-kin/prompt-sections/project";
 
 /** Longer than any path that a system opens. */
 export const MAX_PATH = 4096;
@@ -29,11 +30,9 @@ export function absolute(cwd: string, path: string): string {
 
 /** The file that the system would open or create. Unlike a plain real path, it follows a link to nothing. */
 export function followLinks(path: string, hops = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path) return path;
-  }
+  if (dirname(path) === path) return path;
+  // Asking first spares an exception, which costs more than the look.
+  if (existsSync(path)) return realPath(path);
   const folder = followLinks(dirname(path), hops);
   const here = join(folder, basename(path));
   try {

@@ -1,3 +1,5 @@
+import { followLinks } from "../disk/paths.ts";
+import { isGitInternal } from "../policy/builtin.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import type { Effect, Run } from "../shell/effects.ts";
 import { effectsOf } from "../shell/walk.ts";
@@ -15,7 +17,11 @@ export function commandChecks(command: string, cwd: string, situation: Situation
   const effects = effectsOf(command, { cwd, startedIn, home });
   // Commands come first, so that a verdict names the command before the files that it touches.
   const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
-  return ordered.flatMap((effect) => effectChecks(effect, command, situation));
+  const checks = ordered.flatMap((effect) => effectChecks(effect, command, situation));
+  const changesGit = effects.some(
+    (effect) => effect.kind === "file" && effect.access === "change" && isGitInternal(followLinks(effect.path)),
+  );
+  return changesGit ? checks.map((check) => ({ ...check, edits: false })) : checks;
 }
 
 function effectChecks(effect: Effect, command: string, situation: Situation): Check[] {

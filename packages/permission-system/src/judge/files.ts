@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { followLinks, isFolder, MAX_PATH, under } from "../disk/paths.ts";
-import { isFreeToRead, isHarmlessDevice, isProtected, isSecret } from "../policy/builtin.ts";
+import { isFreeToRead, isGitInternal, isHarmlessDevice, isProtected, isSecret } from "../policy/builtin.ts";
 import { checkoutOf, namesOf, type Place } from "../policy/place.ts";
 import { isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
 import type { Access } from "../shell/effects.ts";
@@ -66,7 +66,7 @@ export function fileChecks(written: string, access: Access, situation: Situation
 
   if (access === "write" || access === "delete") {
     const surface = tool ?? "write";
-    const edits = access === "write" && real.inside && !/(^|\/)\.git(\/|$)/.test(real.names[0] ?? "");
+    const edits = access === "write" && real.inside && !isGitInternal(path);
     add(real, [surface], { heeds: HEEDS.all, otherwise: ASKS, edits, offer: folderOffer("write", real, false, place) });
     for (const other of alias) add(other, [surface], { heeds: HEEDS.exceptions });
   } else if (tool) {

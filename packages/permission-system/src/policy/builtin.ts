@@ -55,6 +55,9 @@ export function isProtected(place: Place, path: string): boolean {
   );
 }
 
+/** Hooks and settings there run programs, so accept-edits mode does not count it as an edit. */
+export const isGitInternal = (path: string): boolean => path.split(sep).includes(".git");
+
 const PI_OUTPUT = /^pi-(bash|powershell|codemode|mcp|clipboard)-[\da-f-]+\.\w+$/;
 
 /** Whether reading a real path is part of how Pi works. */

@@ -1,4 +1,5 @@
 import {
+  type ContextEvent,
   type ExtensionAPI,
   type ExtensionContext,
   formatSkillsForPrompt,
@@ -8,6 +9,8 @@ import { nameCheck } from "../judge/files.ts";
 import { deniedOutright } from "../judge/tools.ts";
 import { rulingOf } from "../judge/verdict.ts";
 import type { Policy } from "../policy/load.ts";
+
+type AgentMessage = ContextEvent["messages"][number];
 
 const ENTRY = "pi-kin-hidden-tools";
 
@@ -42,24 +45,48 @@ export function hideTools(
   return hidden;
 }
 
-/** Takes hidden tools and denied skills out of one run's prompt, also where another extension has forced its text. */
-export function hideInPrompt(options: NormalizedBuildSystemPromptOptions, hiddenTools: string[], policy: Policy): void {
+/**
+ * Takes denied skills out of one run's prompt. The function that it gives takes them, and the hidden tools, out of a
+ * text that another extension has forced. `selectedTools` is left alone: Pi would drop tools that arrive later.
+ */
+export function hideInPrompt(
+  options: NormalizedBuildSystemPromptOptions,
+  hiddenTools: string[],
+  policy: Policy,
+): () => void {
   const denied = options.skills.filter(
     ({ name }) => rulingOf(nameCheck("skill", name), policy.rules).action === "deny",
   );
   options.skills = options.skills.filter((skill) => !denied.includes(skill));
-  options.selectedTools = options.selectedTools.filter((name) => !hiddenTools.includes(name));
-  const stillAdvised = [
-    ...options.promptGuidelines,
-    ...options.selectedTools.flatMap((name) => options.toolGuidelines[name] ?? []),
-  ];
-  const passages = [
-    ...denied.map((skill) => /\n {2}<skill>.*<\/skill>/s.exec(formatSkillsForPrompt([skill]))?.[0]),
-    ...hiddenTools.map((name) => `\n- ${name}: ${options.toolSnippets[name]}`),
-    ...hiddenTools
-      .flatMap((name) => options.toolGuidelines[name] ?? [])
-      .map((line) => !stillAdvised.includes(line) && `\n- ${line}`),
-  ];
-  for (const passage of passages)
-    if (passage) options.forceSystemPrompt &&= options.forceSystemPrompt.replace(passage, "");
+  return () => {
+    const adviceOf = (names: string[]): string[] => names.flatMap((name) => options.toolGuidelines[name] ?? []);
+    const stillAdvised = [
+      ...options.promptGuidelines,
+      ...adviceOf(options.selectedTools.filter((name) => !hiddenTools.includes(name))),
+    ];
+    const passages = [
+      ...denied.flatMap((skill) => /\n {2}<skill>.*<\/skill>/s.exec(formatSkillsForPrompt([skill])) ?? []),
+      ...hiddenTools.map((name) => `\n- ${name}: ${options.toolSnippets[name]}`),
+      ...adviceOf(hiddenTools).flatMap((line) => (stillAdvised.includes(line) ? [] : `\n- ${line}`)),
+    ];
+    for (const passage of passages) options.forceSystemPrompt &&= options.forceSystemPrompt.replace(passage, "");
+  };
+}
+
+/** Pi's MCP extension adds its tools after our turn in `before_agent_start`, so theirs leave the request itself. */
+export function withoutDeniedMcp(
+  pi: ExtensionAPI,
+  messages: AgentMessage[],
+  policy: Policy,
+): AgentMessage[] | undefined {
+  if (!policy.rules.some(({ action }) => action === "deny")) return undefined;
+  const denied = pi.getAllTools().filter((tool) => tool.name.startsWith("mcp__") && deniedOutright(tool, policy));
+  if (denied.length === 0) return undefined;
+  const kept = ({ name }: { name: string }): boolean => !denied.some((tool) => tool.name === name);
+  return messages.flatMap((message): AgentMessage[] => {
+    if (message.role !== "system") return [message];
+    const [toolsAdded, toolsRemoved] = [message.toolsAdded?.filter(kept), message.toolsRemoved?.filter(kept)];
+    const says = message.content.length > 0 || message.sections || toolsAdded?.length || toolsRemoved?.length;
+    return says ? [{ ...message, toolsAdded, toolsRemoved }] : [];
+  });
 }

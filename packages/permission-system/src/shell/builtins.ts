@@ -3,6 +3,7 @@ import { isFolder } from "../disk/paths.ts";
 import { type Arg, type Invocation, literal, UNKNOWN } from "./effects.ts";
 import { each, parseOptions } from "./options.ts";
 import { type State, withParams, withVariable } from "./state.ts";
+import { hidesCommand } from "./variables.ts";
 
 /** A command that changes the shell itself. It needs no rule, and gives the states that can follow it. */
 type Builtin = (call: Invocation, state: State) => State[];
@@ -89,5 +90,9 @@ export const BUILTINS: Record<string, Builtin> = {
   shift: (_call, state) => [withParams(state, undefined)],
   exit: () => [],
   true: (_call, state) => [{ ...state, succeeded: true }],
-  ...each<Builtin>(": false test [ wait sleep break continue return", (_call, state) => [state]),
+  ...each<Builtin>("test [", (call, state) => {
+    if (call.args.some(({ text, known }) => known && hidesCommand(text))) call.doubt("script");
+    return [state];
+  }),
+  ...each<Builtin>(": false wait sleep break continue return", (_call, state) => [state]),
 };

@@ -1,12 +1,12 @@
 import { basename, dirname, relative, resolve } from "node:path";
 import type { SyntaxNode } from "unbash";
-import { absolute, MAX_PATH } from "../disk/paths.ts";
+import { absolute, isFolder, MAX_PATH } from "../disk/paths.ts";
 import { BUILTINS } from "./builtins.ts";
 import { type Arg, type Behaviour, type Effect, type Invocation, literal, type Output, UNKNOWN } from "./effects.ts";
 import { joinArgs, parseOptions } from "./options.ts";
 import { programNamed } from "./programs/index.ts";
-import { type State, settled, withParams, withVariable } from "./state.ts";
-import { isHarmless, SECRET_NAME } from "./variables.ts";
+import { agreeing, type State, settled, withParams, withVariable } from "./state.ts";
+import { hidesCommand, isHarmless, SECRET_NAME } from "./variables.ts";
 
 /** What a simple command needs from the walk around it. */
 export interface Context {
@@ -18,6 +18,9 @@ export interface Context {
   piped: boolean;
   stdin?: Output;
   covered: boolean;
+  /** The states in which `return`, `break` or `continue` was met. */
+  jumps: State[];
+  spend(steps: number): void;
   emit(effect: Effect): void;
   /** Counts a step, and gives the context one level down. */
   deeper(changes?: Partial<Context>): Context;
@@ -31,8 +34,10 @@ const SYSTEM_FOLDERS = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin$/;
 export function runCommand(words: Arg[], state: State, context: Context, typed?: string): State[] {
   const [program, ...args] = words;
   if (!program) return [state];
+  context.spend(words.length / 10);
+  if (/^(return|break|continue)$/.test(program.text)) context.jumps.push(state);
   const body = program.known ? state.functions.get(program.text) : undefined;
-  if (body) return context.call(body, withParams(state, args)).map((after) => withParams(after, undefined));
+  if (body) return context.call(body, withParams(state, args)).map((after) => agreeing(after, state));
 
   const [name = "", ...otherNames] = namesOf(program.text, state.cwd, context.startedIn);
   const call = invocationOf(name, args, state, context);
@@ -117,14 +122,13 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
       }
     },
     search(arg, search, cwd = state.cwd) {
-      for (const root of pathsOf(arg, cwd)) emit({ kind: "search", root, ...search });
+      for (const root of pathsOf(arg, cwd).filter(isFolder)) emit({ kind: "search", root, ...search });
     },
     variable(variable, value, exported = true) {
       if (!isHarmless(variable, value, exported)) {
         emit({ kind: "variable", assignment: `${variable}=${value.text}`, source });
       }
-      // Arithmetic on such a value runs the command in its brackets.
-      if (/\[[^\]]{0,200}(\$\(|`)/.test(value.text) && value.known) doubt("script");
+      if (value.known && hidesCommand(value.text)) doubt("script");
     },
     run: (words, how) => runCommand(words, ...inner(how))[0]?.output,
     script(text, how = {}) {

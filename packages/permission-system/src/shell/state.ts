@@ -1,5 +1,6 @@
 import type { SyntaxNode } from "unbash";
 import type { Arg, Output } from "./effects.ts";
+import { MAX_VARIABLES } from "./limits.ts";
 
 /** One way that the shell could stand at a point of a script. */
 export interface State {
@@ -15,7 +16,7 @@ export interface State {
 
 export function withVariable(state: State, name: string, value: Arg | undefined): State {
   const variables = new Map(state.variables);
-  if (value?.known) variables.set(name, value.text);
+  if (value?.known && variables.size < MAX_VARIABLES) variables.set(name, value.text);
   else variables.delete(name);
   return { ...state, variables };
 }
@@ -37,6 +38,15 @@ export function variableOf(state: State, name: string): string | undefined {
   return name === "PWD" ? state.cwd : state.variables.get(name === "*" ? "@" : name);
 }
 
+/** A state that knows only the variables on which another agrees with it. */
+export function agreeing(state: State, other: State): State {
+  if (other.variables === state.variables) return state;
+  return {
+    ...state,
+    variables: new Map([...state.variables].filter(([name, value]) => other.variables.get(name) === value)),
+  };
+}
+
 /** Joins the states that share a folder and an outcome. A variable on which they differ is no longer known. */
 export function merge(states: State[]): State[] {
   const merged: State[] = [];
@@ -49,9 +59,7 @@ export function merge(states: State[]): State[] {
     if (!other) {
       merged.push(state);
     } else if (other !== state) {
-      const agreed = [...state.variables].filter(([name, value]) => other.variables.get(name) === value);
-      const variables = other.variables === state.variables ? state.variables : new Map(agreed);
-      merged[at] = { ...state, variables, output: undefined };
+      merged[at] = { ...agreeing(state, other), output: undefined };
     }
   }
   return merged;

@@ -32,4 +32,7 @@ export function isHarmless(name: string, value: Arg, exported: boolean): boolean
   return value.known && HARMLESS_VALUES.some(([names, values]) => names.test(name) && values.test(value.text));
 }
 
+/** Arithmetic on such a text, as `test` may do, runs the command in its brackets. */
+export const hidesCommand = (text: string): boolean => /\w\[[^\]]{0,200}(\$\(|`)/.test(text);
+
 export const SECRET_NAME = /API_?KEY|_KEY\b|TOKEN|SECRET|PASSW|CREDENTIAL/;

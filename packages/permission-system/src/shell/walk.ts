@@ -1,14 +1,11 @@
-import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
-import type { Doubt } from "../wording.ts";
+import { type Assignment, type Command, forEachChild, parse, type SyntaxNode } from "unbash";
 import { type Context, invocationOf, runCommand } from "./command.ts";
-import { type Arg, type Effect, literal, type Output, printing } from "./effects.ts";
+import { type Arg, type Effect, literal, type Output } from "./effects.ts";
+import { costOf, MAX_BYTES, MAX_DEPTH, MAX_STATES, MAX_STEPS, PastLimit } from "./limits.ts";
+import { redirect } from "./redirects.ts";
 import { merge, type State, settled, variableOf, withParams, withVariable } from "./state.ts";
-import { expandQuoted, expandValue, expandWord, type Scope } from "./words.ts";
-
-const MAX_BYTES = 1_000_000;
-const MAX_DEPTH = 100;
-const MAX_STEPS = 50_000;
-const MAX_STATES = 16;
+import { hidesCommand } from "./variables.ts";
+import { expandValue, expandWord, type Scope } from "./words.ts";
 
 interface Walk extends Context {
   /** The bodies of the functions that are defined, and whether each was called. */
@@ -17,21 +14,14 @@ interface Walk extends Context {
   deeper(changes?: Partial<Walk>): Walk;
 }
 
-class PastLimit extends Error {
-  doubt: Doubt;
-  constructor(doubt: Doubt) {
-    super(doubt);
-    this.doubt = doubt;
-  }
-}
-
 /** Everything that a command could do, without running it. */
 export function effectsOf(command: string, where: { cwd: string; startedIn: string; home: string }): Effect[] {
   if (Buffer.byteLength(command) > MAX_BYTES) return [{ kind: "unknown", doubt: "size", source: command }];
   const effects = new Map<unknown, Effect>();
   let steps = 0;
-  const step = (): void => {
-    if (++steps > MAX_STEPS) throw new PastLimit("size");
+  const spend = (cost: number): void => {
+    steps += cost;
+    if (steps > MAX_STEPS) throw new PastLimit("size");
   };
   const walk: Walk = {
     startedIn: where.startedIn,
@@ -41,23 +31,27 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
     piped: false,
     defined: new Map(),
     calling: [],
+    jumps: [],
+    spend,
     emit(effect) {
-      step();
+      spend(costOf(effect));
       effects.set(effect.kind === "search" ? effect : JSON.stringify(effect), effect);
     },
     deeper(changes) {
-      step();
+      spend(1);
       const next = { ...this, depth: this.depth + 1, ...changes };
       if (next.depth > MAX_DEPTH) throw new PastLimit("depth");
       return next;
     },
     script(text, state) {
-      steps += text.length / 100;
+      spend(text.length / 100);
       return visit(parse(text), state, this.deeper());
     },
     call(body, state) {
       this.defined.set(body, { state, called: true });
-      if (!this.calling.includes(body)) return visit(body, state, this.deeper({ calling: [...this.calling, body] }));
+      if (!this.calling.includes(body)) {
+        return withJumps(this, () => visit(body, state, this.deeper({ calling: [...this.calling, body] })));
+      }
       this.emit({ kind: "unknown", doubt: "depth", source: this.source });
       return [state];
     },
@@ -98,7 +92,7 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
     case "Command":
       return visitCommand(node, state, walk);
     case "Redirected":
-      return visit(node.command, state, redirect(node.redirects, state, walk));
+      return visit(node.command, state, redirect(node.redirects, state, walk, scopeOf(state, walk)));
     case "BraceGroup":
       return visit(node.body, state, walk.deeper());
     case "Subshell":
@@ -127,7 +121,7 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
       const ends = (items.length > 0 ? items : [undefined]).flatMap((item) => {
         if (item) invocationOf("for", [], state, walk).variable(node.name.value, item, false);
         const starts = states.map((before) => withVariable(before, node.name.value, item));
-        states = visitFrom(node.body, starts, state, walk.deeper());
+        states = withJumps(walk, () => visitFrom(node.body, starts, state, walk.deeper()));
         return states;
       });
       return merge([state, ...ends].map(settled));
@@ -141,10 +135,11 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
       return visitLoop([...heads, node.body], start, walk);
     }
     case "Function":
+      walk.spend(1 + state.functions.size / 10);
       if (!walk.defined.has(node.body)) walk.defined.set(node.body, { state, called: false });
       return [{ ...state, functions: new Map(state.functions).set(node.name.value, node.body) }];
     default:
-      if (node.type === "Transform" && node.operand.text === "P") {
+      if (runsUnseen(node)) {
         walk.emit({ kind: "unknown", doubt: "script", source: walk.source });
       }
       forEachChild(node, (child) => visit(child, state, child.type === "Script" ? walk.deeper() : walk));
@@ -152,10 +147,23 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
   }
 }
 
+/** `${x@P}` and `a[$(…)]` can run commands, and `${x:=y}` sets a variable behind the walk's back. */
+function runsUnseen(node: SyntaxNode): boolean {
+  if (node.type === "SingleQuoted") return hidesCommand(node.value);
+  return node.type === "Transform" ? node.operand.text === "P" : node.type === "Default" && node.operator.endsWith("=");
+}
+
 const having = (states: State[], succeeded: boolean): State[] =>
   states.filter((state) => state.succeeded !== !succeeded).map((state) => ({ ...state, succeeded }));
 
 const outputOf = (states: State[]): Output | undefined => (states.length === 1 ? states[0]?.output : undefined);
+
+/** Adds the states in which `return`, `break` or `continue` left a body early. */
+function withJumps(walk: Walk, visitBody: () => State[]): State[] {
+  const from = walk.jumps.length;
+  const ends = visitBody();
+  return merge([...ends, ...walk.jumps.slice(from)]);
+}
 
 /** Code that no state reaches is judged all the same, from `otherwise`. */
 function visitFrom(node: SyntaxNode, states: State[], otherwise: State, walk: Walk): State[] {
@@ -175,7 +183,7 @@ function visitList(nodes: readonly SyntaxNode[], state: State, walk: Walk): Stat
 function visitLoop(parts: SyntaxNode[], state: State, walk: Walk): State[] {
   const knowledge = (states: State[]): string => states.map(({ variables }) => variables.size).join();
   for (let states = [settled(state)]; ; ) {
-    const ends = states.flatMap((start) => visitList(parts, start, walk.deeper()));
+    const ends = states.flatMap((start) => withJumps(walk, () => visitList(parts, start, walk.deeper())));
     const next = merge([...states, ...ends].map(settled));
     if (next.length > MAX_STATES) throw new PastLimit("size");
     if (knowledge(next) === knowledge(states)) return next;
@@ -204,8 +212,9 @@ function visitCommand(node: Command, state: State, outer: Walk): State[] {
   const typed = typedWords(node);
   const assignments = node.prefix.filter((item) => item.type === "Assignment");
   const source = [...assignments.map(({ text }) => text), typed].join(" ").trim() || outer.source;
-  const walk = redirect(node.redirects, state, outer.deeper({ source, depth: outer.depth }));
-  const scope = scopeOf(state, walk);
+  const own = outer.deeper({ source, depth: outer.depth });
+  const scope = scopeOf(state, own);
+  const walk = redirect(node.redirects, state, own, scope);
   const words = (node.name ? [node.name, ...node.args] : []).flatMap((word): Arg[] => {
     if (word.type === "Word") return expandWord(word, scope);
     const value = assignedValue(word, scope);
@@ -234,37 +243,12 @@ function assignedValue({ value, index, append }: Assignment, scope: Scope): Arg 
   };
 }
 
-/** Judges redirections, and gives the walk with the input that they supply. */
-function redirect(redirections: readonly Redirection[], state: State, walk: Walk): Walk {
-  let { stdin } = walk;
-  for (const item of redirections) {
-    const scope = scopeOf(state, walk);
-    if (item.type === "HereDoc") {
-      const { parts, text } = item.body;
-      const plain = item.delimiter?.quoted ? text : text.replace(/\\([$`\\])/g, "$1");
-      const body = parts ? expandQuoted(parts, scope) : literal(plain);
-      stdin = body.known ? printing(body.text) : undefined;
-    } else if (item.type === "HereString") {
-      const body = item.target && expandValue(item.target, scope);
-      stdin = body?.known ? printing(body.text) : undefined;
-    } else if (item.target) {
-      const [part, more] = item.target.parts ?? [];
-      const substituted = part?.type === "ProcessSubstitution" && !more ? part.script : undefined;
-      const piped = substituted && scope.visit(substituted);
-      if (item.operator.startsWith("<")) stdin = piped;
-      for (const target of substituted ? [] : expandWord(item.target, scope)) {
-        if (item.operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text)) continue;
-        invocationOf("", [], state, walk).file(target, item.operator === "<" ? "read" : "write");
-      }
-    }
-  }
-  return redirections.some(({ operator }) => operator.startsWith("<")) ? { ...walk, stdin, piped: true } : walk;
-}
-
 function scopeOf(state: State, walk: Walk): Scope {
   return {
     cwd: state.cwd,
     variable: (name) => variableOf(state, name),
+    spend: walk.spend,
+    lists: (path) => invocationOf("", [], state, walk).file(literal(path), "list"),
     visit: (node) => outputOf(visit(node, settled(state), node.type === "Script" ? walk.deeper() : walk)),
   };
 }

@@ -1,16 +1,19 @@
 import { type ParameterExpansionPart, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+import { MAX_PATH } from "../disk/paths.ts";
 import { expandGlob } from "../disk/tree.ts";
 import { matchesGlob } from "../policy/wildcard.ts";
 import { type Arg, type Output, UNKNOWN } from "./effects.ts";
+import { MAX_WORDS } from "./limits.ts";
 
-/** The most words that one word, or one listing, may become. */
-export const MAX_WORDS = 5000;
 const MAX_VALUE = 1_000_000;
 
 export interface Scope {
   cwd: string;
   /** A list, such as an array or `$@`, has one item a line. */
   variable(name: string): string | undefined;
+  spend(steps: number): void;
+  /** A pattern shows the names in this folder. */
+  lists(folder: string): void;
   /** Judges the commands in a part of a word, and says what they print. */
   visit(node: SyntaxNode): Output | undefined;
 }
@@ -23,8 +26,8 @@ interface Piece extends Arg {
 
 /** The arguments that the shell makes of a word: braces, `~`, variables, splitting, then patterns. */
 export function expandWord(word: Word, scope: Scope): Arg[] {
-  const variants = expandBraces(word);
-  if (variants) return variants.flatMap((variant) => fieldsOf(piecesOf(variant, scope), scope.cwd));
+  const variants = expandBraces(word, scope);
+  if (variants) return variants.flatMap((variant) => fieldsOf(piecesOf(variant, scope), scope));
   scope.visit(word);
   return [{ text: word.text, known: false }];
 }
@@ -44,6 +47,7 @@ function joinPieces(pieces: Piece[]): Arg {
 }
 
 function piecesOf(word: Word, scope: Scope): Piece[] {
+  scope.spend(1);
   const pieces = word.parts?.flatMap((part) => partPieces(part, scope, false)) ?? [{ text: word.value, known: true }];
   const [tilde] = /^~[\w+-]*(?=\/|$)/.exec(word.text) ?? [];
   const [first, ...rest] = pieces;
@@ -54,6 +58,7 @@ function piecesOf(word: Word, scope: Scope): Piece[] {
 
 function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
   const expansion = (value: string | undefined, isList = false): Piece[] => {
+    scope.spend(1 + (value?.length ?? 0) / 50);
     if (value === undefined) return [{ text: part.text, known: false }];
     return [{ text: value, known: true, globs: !quoted, splitAt: quoted ? (isList ? /\n/ : undefined) : /[ \t\n]+/ }];
   };
@@ -90,6 +95,7 @@ function parameterValue(part: ParameterExpansionPart, scope: Scope): string | un
     return operation ? undefined : value;
   }
   if (index) scope.visit(index);
+  if (value === "") scope.visit(operation);
   const operand = expandValue(operation.operand, scope);
   if (value === undefined || !operand.known) return undefined;
   if (operation.type === "Default") return value && !operation.operator.endsWith("+") ? value : undefined;
@@ -102,7 +108,7 @@ function parameterValue(part: ParameterExpansionPart, scope: Scope): string | un
   return cut === undefined ? value : fromStart ? value.slice(cut) : value.slice(0, cut);
 }
 
-function fieldsOf(pieces: Piece[], cwd: string): Arg[] {
+function fieldsOf(pieces: Piece[], scope: Scope): Arg[] {
   const fields: Piece[][] = [[]];
   for (const piece of pieces) {
     for (const [index, text] of (piece.splitAt ? piece.text.split(piece.splitAt) : [piece.text]).entries()) {
@@ -116,13 +122,15 @@ function fieldsOf(pieces: Piece[], cwd: string): Arg[] {
     const arg = joinPieces(field);
     if (!arg.known || !field.some(({ globs, text }) => globs && /[*?[]/.test(text))) return [arg];
     const pattern = field.map(({ globs, text }) => (globs ? text : text.replace(/[*?[\\]/g, "\\$&"))).join("");
-    const paths = expandGlob(cwd, pattern, MAX_WORDS);
+    scope.lists(arg.text.slice(0, arg.text.lastIndexOf("/", arg.text.search(/[*?[]/)) + 1));
+    const paths = pattern.length > MAX_PATH ? undefined : expandGlob(scope.cwd, pattern, MAX_WORDS);
+    scope.spend(5 + (paths?.length ?? MAX_WORDS));
     return paths?.length ? paths.map((text) => ({ text, known: true })) : [{ ...arg, known: !!paths }];
   });
 }
 
 /** Braces expand as text, before anything else, so each result is parsed again. Undefined past the limit. */
-function expandBraces(word: Word): Word[] | undefined {
+function expandBraces(word: Word, scope: Scope): Word[] | undefined {
   const done: Word[] = [];
   const pending = [word];
   for (let next = pending.pop(), made = 0; next; next = pending.pop()) {
@@ -137,6 +145,7 @@ function expandBraces(word: Word): Word[] | undefined {
     made += choices.length * Math.ceil(next.text.length / 100);
     if (choices.length === 0 || made > MAX_WORDS) return undefined;
     for (const text of choices.map((choice) => texts.with(at, choice).join("")).reverse()) {
+      scope.spend(1 + text.length / 100);
       const command = parse(`: ${text}`).commands[0]?.command;
       const [variant] = command?.type === "Command" ? command.args : [];
       if (variant?.type === "Word") pending.push(variant);

@@ -3,7 +3,7 @@ import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
 import { type Entry, walkTree } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
-import { MAX_WORDS } from "../words.ts";
+import { MAX_WORDS } from "../limits.ts";
 import { orHere } from "./searchers.ts";
 
 interface Found {
@@ -56,7 +56,10 @@ function compile(args: Arg[], actions: Action[]): Test {
     const name = args[at++]?.text ?? "";
     if (name === "!" || name === "-not") {
       const inner = single();
-      return (found, sure) => [inner(found, sure)].map((result) => (result === undefined ? result : !result))[0];
+      return (found, sure) => {
+        const result = inner(found, sure);
+        return result === undefined ? result : !result;
+      };
     }
     if (name === "(") {
       const inner = either();
@@ -87,8 +90,7 @@ function condition(name: string, value: Arg | undefined): Test {
     };
   }
   if (!value?.known) return () => undefined;
-  if (name === "-type")
-    return ({ kind }) => (kind === "link" && value.text !== "l" ? undefined : value.text.includes(KINDS[kind]));
+  if (name === "-type") return ({ kind }) => value.text.includes(KINDS[kind]);
   const [, caseless, part] = /^-(i?)(name|path|wholename)$/.exec(name) ?? [];
   if (!part) return () => undefined;
   const fold = (text: string): string => (caseless ? text.toLowerCase() : text);
@@ -109,9 +111,12 @@ function simulate(call: Invocation, roots: Arg[], expression: Arg[], visit: (fou
     const root = followLinks(absolute(call.cwd, text));
     if (!enters({ path: text, kind: isFolder(root) ? "folder" : "file" }, 0)) return known;
     const start = text.endsWith("/") ? text : `${text}/`;
-    const keeps = ({ relative, kind, depth }: Entry): boolean => enters({ path: start + relative, kind }, depth);
+    const followsLinks = has("-L") || has("-follow");
+    const kindOf = ({ kind, path }: Entry): Entry["kind"] =>
+      kind === "link" && followsLinks ? (isFolder(path) ? "folder" : "file") : kind;
+    const keeps = (entry: Entry): boolean => enters({ path: start + entry.relative, kind: kindOf(entry) }, entry.depth);
     const maxDepth = has("-maxdepth") ? limit("-maxdepth") : undefined;
-    return known && walkTree(root, { keeps, maxDepth, followsLinks: has("-L") || has("-follow") }).complete;
+    return known && walkTree(root, { keeps, maxDepth, followsLinks }).complete;
   });
 }
 

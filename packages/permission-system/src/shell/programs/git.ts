@@ -88,7 +88,7 @@ function show(call: Invocation, cwd: string): Behaviour {
       /^\.\w|\n/.test(arg.text) ||
       statOf(absolute(cwd, arg.text))
     ) {
-      call.file(arg, namesOnly ? "list" : "read", cwd);
+      call.file({ ...arg, text: arg.text.replace(/\*$/, "") }, namesOnly ? "list" : "read", cwd);
       if (options.has("--no-index") && !namesOnly) call.search(arg, { access: "read", walk: {} }, cwd);
     }
   }
@@ -101,13 +101,15 @@ function show(call: Invocation, cwd: string): Behaviour {
 }
 
 function list(call: Invocation, cwd: string): Behaviour {
-  const options = parseOptions(call.args, { valued: "-x --exclude --format" });
+  const options = optionsOf(call, { text: "-x --exclude --format", writes: "--output" }, cwd);
   if (call.name === "ls-files") {
     const { roots, walk } = tracked(
       options.operands,
       options.has("-o --others -i") && !options.has("--exclude-standard"),
     );
-    return { nature: "reads", output: options.has("-i --ignored") ? undefined : listing(cwd, roots, walk) };
+    for (const root of roots) call.file(root, "list", cwd);
+    const output = listing(cwd, roots, walk, ({ kind }) => kind !== "folder");
+    return { nature: "reads", output: options.has("-i --ignored") ? undefined : output };
   }
   if (options.has("--show-toplevel")) return { nature: "reads", output: printing(findProject(cwd).checkout) };
   const paths = options.given.some(({ flag }) => /dir|path|sq/.test(flag));
@@ -119,7 +121,7 @@ function change(call: Invocation, cwd: string): Behaviour {
   const { name } = call;
   const valued = `-m --message --author --date --sort --format ${name === "rebase" ? "-x --exec" : ""}`;
   const options = parseOptions(call.args, { valued });
-  if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && !options.has("--output")) {
+  if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && !options.has("--output --ext-diff")) {
     return { nature: "reads", output: options.has("--show-current") ? printing("HEAD") : undefined };
   }
   const inner = options.operands[0]?.text;

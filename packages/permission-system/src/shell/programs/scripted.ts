@@ -51,7 +51,8 @@ const awk: Program = (call) => {
     const code = text.replace(/"(?:\\.|[^"\\\n])*"/g, '""');
     // In brackets, `>` compares. Elsewhere in a print statement it redirects.
     const redirects = /\bprintf?\b[^;}\n]{0,500}[>|]/.test(code.replace(/\([^()]*\)/g, ""));
-    if (!known || redirects || /\b(system|getline|ENVIRON|ARGV)\b|@(load|include)/.test(text)) call.doubt("runs");
+    if (!known || redirects || /\bsystem\s*\(|\b(getline|ENVIRON|ARGV)\b|@(load|include)/.test(text))
+      call.doubt("runs");
   }
   for (const file of files) if (!/^\w+=/.test(file.text)) call.file(file, "read");
   return { nature: "reads" };

@@ -3,8 +3,8 @@ import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
 import { type Entry, gitIgnores, ignoreLines, type Walk, walkTree } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, type Invocation, literal, type Output, type Program, type Search } from "../effects.ts";
+import { MAX_WORDS } from "../limits.ts";
 import { each, type Options } from "../options.ts";
-import { MAX_WORDS } from "../words.ts";
 import { optionsOf } from "./table.ts";
 
 export const orHere = (roots: Arg[]): Arg[] => (roots.length > 0 ? roots : [literal(".")]);
@@ -14,7 +14,7 @@ export function listing(
   cwd: string,
   roots: Arg[],
   walk: Walk,
-  prints = (entry: Entry) => entry.kind !== "folder",
+  prints = ({ kind }: Entry) => kind === "file" || (kind === "link" && !!walk.followsLinks),
 ): Output {
   const lines = (): string[] | undefined => {
     const found: string[][] = [];

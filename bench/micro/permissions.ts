@@ -1,0 +1,59 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { judge } from "../../packages/permission-system/src/judge/call.ts";
+import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
+import { placeOf } from "../../packages/permission-system/src/policy/place.ts";
+
+const CALLS = [
+  ...[
+    "git status --short && git diff --stat",
+    "cat src/a.ts | grep -n TODO | head -20",
+    "CI=1 timeout 60 npm test 2>&1 | tail -30",
+    "for f in src/*.ts; do wc -l $f; done",
+    "grep -rn TODO src",
+    "rm -rf build",
+  ].map((command) => ({ tool: { name: "bash" }, input: { command } })),
+  ...["read", "edit"].map((name) => ({ tool: { name }, input: { path: "src/a.ts" } })),
+];
+
+/** The median, over rounds, of the mean time of a verdict on the calls above, in milliseconds. */
+function verdictTime(home: string, ruleCount: number): number {
+  const rules = (pattern: (index: number) => string): object =>
+    Object.fromEntries(
+      Array.from({ length: ruleCount / 2 }, (_, index) => [pattern(index), index % 2 ? "allow" : "deny"]),
+    );
+  const permission = { bash: rules((index) => `tool${index} run *`), path: rules((index) => `*/private${index}/*`) };
+  const place = placeOf({ cwd: join(home, "project"), home, agentDir: join(home, "agent") });
+  const policy = loadPolicy({
+    place,
+    trusted: true,
+    agentRules: [{ rules: permission, file: "bench", trusted: true }],
+  });
+  const rounds = Array.from({ length: 300 }, () => {
+    const start = performance.now();
+    for (const call of CALLS) judge(call, { place, policy, mode: "default", approvals: () => [] });
+    return (performance.now() - start) / CALLS.length;
+  });
+  return rounds.sort((a, b) => a - b)[rounds.length / 2] ?? Number.NaN;
+}
+
+export async function measure(): Promise<{ name: string; value: number; unit: string; mark?: number }[]> {
+  const home = mkdtempSync(join(tmpdir(), "pi-kin-bench-"));
+  try {
+    mkdirSync(join(home, "project/src"), { recursive: true });
+    for (const name of ["a", "b", "c"]) writeFileSync(join(home, `project/src/${name}.ts`), "");
+    const typical = verdictTime(home, 30);
+    return [
+      { name: "A typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
+      {
+        name: "Time of a verdict with ten times the rules",
+        value: verdictTime(home, 300) / typical,
+        unit: "×",
+        mark: 10,
+      },
+    ];
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { comparePrefix } from "@pi-kin/prompt-sections/prefix";
+import { call, extensionSource, scene, until } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { policyFile, results, USER_POLICY } from "./world.ts";
+
+const extensions = [extensionSource("permission-system"), extensionSource("subagents")];
+const bash = (command) => call("bash", { command });
+const agent = (permission) =>
+  `---\nname: careful\ndescription: Careful\npermission: ${JSON.stringify(permission)}\n---\nBe careful.\n`;
+const isBrief = ({ last }) => last.includes("CHILD_TASK");
+const childRequests = (s) =>
+  s.requests.filter(({ messages }) =>
+    messages.some(({ role, text }) => role === "user" && text.includes("CHILD_TASK")),
+  );
+
+test("a child has its agent's rules on top, keeps a shared head, and fails at once with nobody to ask", async () => {
+  const s = await scene({
+    extensions,
+    files: {
+      [USER_POLICY]: policyFile({ bash: { "touch *": "allow" } }),
+      "~/.pi/agent/agents/careful.md": agent({ write: "deny", bash: { "mkdir *": "allow" } }),
+    },
+    model(request) {
+      if (/^(shared|append)$/.test(request.last))
+        return call("subagent", { agent: "careful", context: request.last, task: "CHILD_TASK" });
+      return isBrief(request)
+        ? [bash("touch a && mkdir -p b"), call("write", { path: "c", content: "" }), bash("rm a")]
+        : "done";
+    },
+  });
+  await s.print("shared");
+  const [parent] = s.requests;
+  const [first, second] = childRequests(s);
+  expect(comparePrefix(parent.body, first.body).break.where).toMatch(/^message 1/);
+  expect(results({ requests: [second] }).slice(1)).toEqual([
+    expect.stringMatching(/^Denied: .*careful.md/),
+    expect.stringMatching(/^Needs approval:/),
+  ]);
+  expect(["a", "b", "c"].map((name) => existsSync(s.path(name)))).toEqual([true, true, false]);
+
+  await s.print("append");
+  const own = childRequests(s).at(-1);
+  expect(own.tools).toContain("edit");
+  expect(own.tools).not.toContain("write");
+  expect(own.system).not.toContain("- write:");
+});
+
+test.each([undefined, "process"])(
+  "a background child (isolation: %s) asks on its parent's screen, and follows it across a reload",
+  async (isolation) => {
+    const [reloaded, switched] = [Promise.withResolvers(), Promise.withResolvers()];
+    const steps = [
+      () => bash("mkdir a"),
+      () => reloaded.promise.then(() => bash("mkdir b")),
+      () => switched.promise.then(() => bash("mkdir c")),
+    ];
+    const s = await scene({
+      extensions: [...extensions, "~/reload.ts"],
+      files: {
+        "~/reload.ts": `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() })`,
+      },
+      model(request) {
+        if (request.last === "go")
+          return call("subagent", {
+            name: "maker",
+            context: "shared",
+            task: "CHILD_TASK",
+            background: true,
+            isolation,
+          });
+        if (request.last === "own") return bash("mkdir own");
+        return (childRequests(s).includes(request) && steps.shift()?.()) || "done";
+      },
+    });
+    const rpc = s.rpc();
+    await rpc.prompt("go");
+    const dialog = await rpc.dialog();
+    expect(dialog.title).toMatch(/^\[maker\] The general-purpose agent asks to use bash\n\$ mkdir a/);
+    rpc.respond(dialog, { value: "Yes, for this session" });
+    await until(() => existsSync(s.path("a")));
+    await rpc.prompt("/again");
+    await rpc.prompt("own");
+    expect(existsSync(s.path("own"))).toBe(true);
+    reloaded.resolve();
+    await until(() => existsSync(s.path("b")));
+    await rpc.prompt("/permissions read-only");
+    switched.resolve();
+    await until(() => childRequests(s).at(-1).last.startsWith("Denied: `mkdir c`: read-only mode"));
+    expect(rpc.events.filter(({ method }) => method === "select")).toHaveLength(1);
+  },
+);
