@@ -67,7 +67,7 @@ export function readSettings<Schema extends TObject>(
   for (const [key, property] of Object.entries(schema.properties)) {
     const value = json.value[key];
     if (value === undefined) continue;
-    const [error] = Value.Errors(property, value);
+    const [error] = Value.Check(property, value) ? [] : Value.Errors(property, value);
     const { expected } = property as { expected?: string };
     const cause = expected ? `must be ${expected}` : error?.message;
     if (error) problems.push(`${file}:${json.lineOf([key])}: "${key}" ${cause}, so it is ignored.`);

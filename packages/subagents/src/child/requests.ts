@@ -22,12 +22,9 @@ function withPrefix(spec: Spec, prefix: AgentMessage[]): Interceptor {
   return async (messages, next) => {
     const start = inheritedLength(spec, messages);
     if (start === undefined) return [...prefix.filter(isSystem), ...conversation(spec, await next(messages))];
-    // Extensions have already edited the history in the parent. Here they see only what is new.
-    const system = getCurrentSystemMessage(messages);
-    const own = conversation(
-      spec,
-      await next([...(system ? [system] : []), ...messages.slice(start).filter((m) => !isSystem(m))]),
-    );
+    // Extensions have already edited the head and the history in the parent. Here they see only what is new.
+    const system = { role: "system", content: "", timestamp: 0 } as const;
+    const own = conversation(spec, await next([system, ...messages.slice(start).filter((m) => !isSystem(m))]));
     return [...prefix, ...own.slice(inheritedLength(spec, own) ?? 0)];
   };
 }

@@ -13,7 +13,7 @@ const MAX_NOTES = 20;
 /** This extension's part in a child session. It must load first, so that it refuses a call before a guard asks. */
 export function playChild(pi: ExtensionAPI, launch: Launch, channel: Channel): void {
   answer(pi.events, "identity", () => launch.identity);
-  moveToolProse(pi);
+  if (launch.spec.head.kind === "own") moveToolProse(pi);
   shapeRequests(pi, launch);
   shareRouting(pi, launch.spec);
   limitTools(pi, launch.spec);

@@ -14,6 +14,7 @@ import { isLive, type RunState } from "../runs/state.ts";
 import { seedOf } from "../runs/transcript.ts";
 import { LIMITS } from "../settings.ts";
 import { type Args, type Call, textResult } from "../tools.ts";
+import { streamProgress } from "../views/progress.ts";
 import { showWidget } from "../views/widget.ts";
 import { causes, refusals, toChild, toParent } from "../wording.ts";
 import type { Parent } from "./session.ts";
@@ -52,16 +53,10 @@ export async function delegate(parent: Parent, call: Call<"subagent">): Promise<
       structuredContent: { id, status: current().status, text },
     };
   }
-  let shown: RunState | undefined;
-  const ended = (): boolean => {
-    if (!isLive(current())) return true;
-    if (shown !== current())
-      onUpdate?.({ content: [{ type: "text", text: current().activity }], details: { runs: [current()] } });
-    shown = current();
-    return false;
-  };
-  if (!(await family.waitingFor(() => family.changes.until(ended, { signal }))))
-    await family.stop(id, "stopped", causes.byUser);
+  const stopStreaming = streamProgress(family, current, onUpdate);
+  const ended = await family.waitingFor(() => family.changes.until(() => !isLive(current()), { signal }));
+  stopStreaming();
+  if (!ended) await family.stop(id, "stopped", causes.byUser);
   const result = handOver(family, id, call.id);
   // A script reads `status`; an error would make its call throw.
   return { ...result, isError: !["done", "waiting", "turn_limit"].includes(current().status) && !isNested(call.id) };

@@ -8,7 +8,7 @@ import {
   getAgentDir,
 } from "@earendil-works/pi-coding-agent";
 import { isTrusted, warn } from "@pi-kin/prompt-sections";
-import { findProject } from "@pi-kin/prompt-sections/project";
+import { findProject, type Project } from "@pi-kin/prompt-sections/project";
 import type { Agent } from "../agents/agent.ts";
 import { loadAgents } from "../agents/catalogue.ts";
 import { interceptRequests, sessionOf } from "../host.ts";
@@ -26,12 +26,13 @@ export interface Parent {
   sessionId: string;
   agentDir: string;
   packageDir: string;
+  project: Project;
   trusted: boolean;
   /** Fires when `pi` and `ctx` are about to go stale. */
   gone: AbortSignal;
   /** Read once, so that the prompt stays the same until `/reload`. */
   agents(): readonly Agent[];
-  /** Read for each call. */
+  /** Read again after each request, so that an edit needs no `/reload` and siblings cost one read. */
   settings(): Settings;
   lastRequest(): { transcript: AgentMessage[]; sent: AgentMessage[] } | undefined;
   /** Each text is shown once. */
@@ -53,16 +54,19 @@ export function joinSession(
   const leaving = new AbortController();
   let last: ReturnType<Parent["lastRequest"]>;
   let parent: Parent;
+  let settings: Settings | undefined;
 
   interceptRequests(pi, async (transcript, next) => {
     last = { transcript: transcript.filter(({ role }) => role === "system"), sent: await next(transcript) };
+    settings = undefined;
     await parent.family?.beforeParentRequest(parent);
     return last.sent;
   });
 
   pi.on("session_start", async (_event, ctx) => {
     if (parent) return;
-    parent = { ...describe(pi, ctx, packageDir, leaving.signal), lastRequest: () => last };
+    const described = describe(pi, ctx, packageDir, leaving.signal);
+    parent = { ...described, lastRequest: () => last, settings: () => (settings ??= described.settings()) };
     parent.settings();
     const kept = shared[RELOADING];
     if (kept?.sessionId === parent.sessionId) {
@@ -100,7 +104,8 @@ function describe(
     if (!warned.has(problem) && !gone.aborted) warn(ctx, problem);
     warned.add(problem);
   };
-  const projectDirs = [...new Set([findProject(cwd).checkout, cwd])].map((folder) => join(folder, ".pi"));
+  const project = findProject(cwd);
+  const projectDirs = [...new Set([project.checkout, cwd])].map((folder) => join(folder, ".pi"));
   return {
     pi,
     ctx,
@@ -108,6 +113,7 @@ function describe(
     sessionId: ctx.sessionManager.getSessionId(),
     agentDir,
     packageDir,
+    project,
     trusted,
     gone,
     warn: warnOnce,

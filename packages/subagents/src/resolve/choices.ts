@@ -22,7 +22,7 @@ export function choose(
   agent: Agent | undefined,
   args: Partial<Args<"subagent">> = {},
 ) {
-  const { pi, ctx } = parent;
+  const { pi, ctx, project } = parent;
   const own = ctx.model as Model<Api>;
   const wanted = args.model ?? agent?.model;
   const choice = wanted
@@ -32,7 +32,6 @@ export function choose(
   const sameModel = fullName(model) === fullName(own);
   const levels = args.model ? [choice.thinking, agent?.thinking] : [agent?.thinking, choice.thinking];
   const portable = forProvider(settings.promptInheritance, model.provider) === "portable";
-  const project = findProject(ctx.cwd);
   const folder = folderOf(args.cwd, ctx.cwd) ?? folderOf(agent?.cwd, project.checkout) ?? ctx.cwd;
   const outside = folder !== ctx.cwd && !inProject(folder, project);
   const asked = args.context ?? agent?.context ?? (agent && forProvider(settings.defaultContext, model.provider));

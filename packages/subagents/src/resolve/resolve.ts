@@ -1,8 +1,8 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { join, relative } from "node:path";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentTools } from "@earendil-works/pi-ai";
-import { findProject, realPath } from "@pi-kin/prompt-sections/project";
+import { realPath } from "@pi-kin/prompt-sections/project";
 import { printable } from "@pi-kin/prompt-sections/text";
 import type { Agent } from "../agents/agent.ts";
 import { preloadSkills, readMemory } from "../agents/knowledge.ts";
@@ -47,7 +47,7 @@ export async function resolveCall(
     agent,
     args,
   );
-  const id = randomBytes(4).toString("hex");
+  const id = randomUUID().slice(0, 8);
   const agentName = agent?.name ?? "general-purpose";
   const name = clip(printable(args.name ?? ""), 60) || `${agent?.name ?? context.name}-${id.slice(0, 4)}`;
   const worktree =
@@ -55,8 +55,7 @@ export async function resolveCall(
   const cwd = worktree ? join(worktree.path, relative(worktree.origin, realPath(folder))) : folder;
 
   const onParentHead = context.role === "brief";
-  const memory =
-    agent && readMemory(agent, { agentDir: parent.agentDir, root: findProject(parent.ctx.cwd).root }, parent.warn);
+  const memory = agent && readMemory(agent, { agentDir: parent.agentDir, root: parent.project.root }, parent.warn);
   const standsOnRole = context.role === "base" || context.role === "alone";
   const layer = agentSections({
     agent: agentName,

@@ -8,11 +8,12 @@ import type { Parent } from "../parent/session.ts";
 import type { Spec } from "../resolve/spec.ts";
 import { toParent } from "../wording.ts";
 import type { RunState } from "./state.ts";
+import { storedSpec } from "./transcript.ts";
 
 const MAX_RESULT_BYTES = 50_000;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** A family's files: for each run a transcript and a spec, and the parent's requests that children open with. */
+/** A family's files: a transcript for each run, and the parent's requests that children open with. */
 export class Store {
   private readonly home: string;
   private readonly folder: string;
@@ -32,21 +33,16 @@ export class Store {
     const transcript = join(this.folder, `${spec.id}.jsonl`);
     const prefixFile = spec.head.kind === "parent" && join(this.folder, spec.head.prefixFile);
     if (prefixFile && !existsSync(prefixFile)) writePrivate(prefixFile, JSON.stringify({ version: 1, prefix }));
-    writePrivate(join(this.folder, `${spec.id}.json`), JSON.stringify({ version: 1, spec }));
     writePrivate(transcript, seed);
     return transcript;
   }
 
   /** What `resume` needs. Throws the cause when it is not there. */
-  load({ id, transcript }: RunState): { spec: Spec; prefix?: AgentMessage[] } {
-    if (!existsSync(transcript)) throw new Error("its transcript has been pruned or removed");
-    const read = (name: string) => {
-      const stored = JSON.parse(readFileSync(join(dirname(transcript), name), "utf8"));
-      if (stored.version !== 1) throw new Error("a newer version of this extension stored it");
-      return stored;
-    };
-    const spec: Spec = read(`${id}.json`).spec;
-    return { spec, prefix: spec.head.kind === "parent" ? read(spec.head.prefixFile).prefix : undefined };
+  load({ transcript }: RunState): { spec: Spec; prefix?: AgentMessage[] } {
+    const { spec } = opened<{ spec: Spec }>(storedSpec(transcript));
+    if (spec.head.kind === "own") return { spec };
+    const prefixFile = join(dirname(transcript), spec.head.prefixFile);
+    return { spec, ...opened<{ prefix: AgentMessage[] }>(JSON.parse(readFileSync(prefixFile, "utf8"))) };
   }
 
   sizeOf(transcript: string): number {
@@ -87,4 +83,11 @@ export class Store {
   close(): void {
     if (this.temporary) rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+function opened<Content>(stored: unknown): Content {
+  if (!stored) throw new Error("its transcript has been pruned or removed");
+  const { version, ...content } = stored as { version: number };
+  if (version !== 1) throw new Error("a newer version of this extension stored it");
+  return content as Content;
 }

@@ -7,6 +7,9 @@ import type { Spec } from "../resolve/spec.ts";
 import { toChild } from "../wording.ts";
 import { LEDGER } from "./ledger.ts";
 
+/** The entry after the header, which holds the spec for `resume`. */
+const SPEC = "pi-kin.subagents.spec";
+
 const line = (entry: object): string => `${JSON.stringify(entry)}\n`;
 
 /** Siblings start from the same history, so it is written out once for each request of the parent's. */
@@ -23,14 +26,23 @@ export function seedOf(spec: Spec, moment: Moment, parentSession: string | undef
     cwd: spec.cwd,
     parentSession,
   };
-  if (!spec.origin) return line(header);
+  const stored = {
+    type: "custom",
+    customType: SPEC,
+    id: "spec",
+    parentId: null,
+    timestamp,
+    data: { version: 1, spec },
+  };
+  const opening = line(header) + line(stored);
+  if (!spec.origin) return opening;
   const history = histories.get(moment.request) ?? historyOf(moment.branch);
   histories.set(moment.request, history);
   const results = callResults(spec, moment).map((message, index) => {
     const parentId = index === 0 ? moment.key : `result${index - 1}`;
     return line({ type: "message", id: `result${index}`, parentId, timestamp, message });
   });
-  return line(header) + history + results.join("");
+  return opening + history + results.join("");
 }
 
 /** The parent's branch, less what its compaction has dropped and what is about the parent alone. */
@@ -40,7 +52,7 @@ function historyOf(branch: SessionEntry[]): string {
   const kept = branch.filter((entry, index) => {
     if (index === start) return true;
     // Other extensions keep their state in custom entries, however old.
-    if (entry.type === "custom") return entry.customType !== LEDGER && entry.customType !== "active_agent";
+    if (entry.type === "custom") return !entry.customType.startsWith(LEDGER) && entry.customType !== "active_agent";
     return index > start && !["usage", "label", "session_info"].includes(entry.type);
   });
   return kept.map((entry, index) => line({ ...entry, parentId: kept[index - 1]?.id ?? null })).join("");
@@ -59,6 +71,11 @@ function callResults({ id, brief, origin }: Spec, { assistant }: Moment): ToolRe
       { role: "toolResult", ...result, content: [{ type: "text", text }], details: isBrief ? { briefOf: id } : {} },
     ];
   });
+}
+
+export function storedSpec(transcript: string): unknown {
+  const entry = readEntries(transcript, 0).find((one) => one.type === "custom" && one.customType === SPEC);
+  return entry?.type === "custom" ? entry.data : undefined;
 }
 
 /** The entries from a byte offset on. None when the file is gone. */

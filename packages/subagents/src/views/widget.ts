@@ -24,7 +24,7 @@ export function showWidget({ ctx, gone }: Parent, family: Family): void {
   }
 
   const wake = (): void => {
-    timer ??= setTimeout(refresh, 0).unref();
+    timer ??= setTimeout(refresh, REFRESH_MS).unref();
   };
   const unsubscribe = family.changes.subscribe(wake);
   gone.addEventListener("abort", () => {
