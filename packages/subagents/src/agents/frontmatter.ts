@@ -15,6 +15,9 @@ export interface Frontmatter {
 
 const KEY = /^["']?([A-Za-z][\w-]*(?: [A-Za-z]+)?)["']?\s*:(?!\/\/)(.*)$/;
 
+/** A value that YAML reads as it stands. Most files have no other, and then start-up need not warm the parser. */
+const PLAIN = /^ (?!true|false|null)[a-z][^#\n]*$/i;
+
 /** Reads frontmatter as YAML, or else one key at a time. Undefined when the text has none. */
 export function readFrontmatter(text: string): Frontmatter | undefined {
   const lines = text.split("\n");
@@ -23,7 +26,8 @@ export function readFrontmatter(text: string): Frontmatter | undefined {
   const length = lines.slice(start + 1).findIndex((line) => /^(---|\.\.\.)\s*$/.test(line));
   const block = lines.slice(start + 1, length < 0 ? undefined : start + 1 + length).map(withPlainSpaces);
   const chunks = splitByKey(block, start + 2);
-  const whole = parseYaml(block.join("\n"));
+  const simple = chunks.length === block.length && chunks.every(({ rest }) => PLAIN.test(rest));
+  const whole = simple ? undefined : parseYaml(block.join("\n"));
   const fields = whole
     ? Object.entries(whole).map(([key, value]) => ({
         key,
@@ -66,7 +70,7 @@ function splitByKey(lines: string[], firstLine: number): { key: string; line: nu
 }
 
 function readValue(rest: string): unknown {
-  const parsed = parseYaml(`value: ${rest}`);
+  const parsed = PLAIN.test(rest) ? undefined : parseYaml(`value: ${rest}`);
   return parsed && Object.keys(parsed).length === 1 ? parsed.value : rest.trim().replace(/^[|>][+-]?\n/, "");
 }
 
