@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Script } from "node:vm";
 import { REPO, sandbox, scene } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { buildDist } from "../scripts/packaging/dist.ts";
@@ -62,6 +63,14 @@ test("a built extension uses Pi's own modules, stays lazy, and outlives an updat
   expect(pi.stderr()).toBe("");
   const licences = readFileSync(box.path("~/probe/dist/THIRD-PARTY-LICENSES.txt"), "utf8");
   expect(licences).toMatch(/== jsonc-parser \S+ \(MIT\) ==.*Permission is hereby granted/s);
+});
+
+test("Node's compile cache holds the code that runs at start-up, and not the lazy code", async () => {
+  const index = `globalThis.setAtStart = 1; export default () => import("./lazy.ts");`;
+  const box = sandbox(probe({ "index.ts": index, "lazy.ts": "globalThis.setLater = 1;" }));
+  await build(box);
+  const cached = new Script(readFileSync(box.path("~/probe/dist/bundle.cjs"), "utf8")).createCachedData();
+  expect([cached.includes("setAtStart"), cached.includes("setLater")]).toEqual([true, false]);
 });
 
 test("a package's command line runs with no node_modules", async () => {

@@ -17,7 +17,7 @@ export async function buildDist({ folder, manifest }: Pick<Package, "folder" | "
   const files = {
     "extension.ts": shim(extension.imports.filter((id) => SUPPLIED_BY_PI.test(id))),
     "extension.d.ts": TYPES,
-    "bundle.cjs": `"use strict";\nmodule.exports = (require, __filename, module = { exports: {} }, exports = module.exports) => {\n${extension.code}\nreturn module.exports.default;\n};\n`,
+    "bundle.cjs": asFunction(extension.code),
     "THIRD-PARTY-LICENSES.txt": licences([...extension.moduleIds, ...(cli?.moduleIds ?? [])]),
   };
   rmSync(dist, { recursive: true, force: true });
@@ -40,6 +40,17 @@ const bundle = load.resolve("./bundle.cjs");
 delete load.cache[bundle];
 
 export default load(bundle)((id: string) => supplied[id] ?? load(id), fileURLToPath(import.meta.url));
+`;
+}
+
+/** The parentheses make V8 compile the function at once. Without them Node's compile cache would hold none of it. */
+function asFunction(commonJs: string): string {
+  return `"use strict";
+module.exports = (function (require, __filename) {
+const exports = {};
+${commonJs}
+return exports.default;
+});
 `;
 }
 
@@ -70,6 +81,8 @@ async function bundle(input: string, external: RegExp, output: OutputOptions): P
     // The `main` of jsonc-parser is UMD, whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
     treeshake: { moduleSideEffects: "no-external" },
+    // So that V8 compiles a lazy module only when it runs.
+    optimization: { pifeForModuleWrappers: false },
     experimental: { attachDebugInfo: "none" },
     onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
     plugins: [ownUrlOnlyAtTheTop(dirname(input))],
