@@ -119,7 +119,14 @@ test("'always' is kept outside the repository, reaches other processes, and can 
 
 test("in a terminal of 60 columns, a long diff is paged and the footer shows the mode", async () => {
   const content = Array.from({ length: 15 }, (_, index) => `line ${index + 1}`).join("\n");
-  const s = await scene({ extensions, model: inTurn(call("write", { path: "long.txt", content }), "all written") });
+  const s = await scene({
+    extensions,
+    model: inTurn(
+      call("write", { path: "long.txt", content }),
+      "all written",
+      bash("A=1 B=2 rm -r build ../x && node scripts/generate.js --output dist/some/long/path --verbose"),
+    ),
+  });
   const terminal = await s.terminal({ columns: 60, rows: 32 });
   await terminal.waitFor("permissions: default");
   await terminal.submit("write it");
@@ -132,6 +139,12 @@ test("in a terminal of 60 columns, a long diff is paged and the footer shows the
   terminal.press("Enter");
   await terminal.waitFor("all written");
   expect(readFileSync(s.path("long.txt"), "utf8")).toBe(content);
+  await terminal.submit("now a busy command");
+  expect(await terminal.waitFor("→ Show the next page")).toMatch(
+    /asks to use bash.*No, with a reason….*permissions: default/s,
+  );
+  terminal.press("Escape");
+  await terminal.waitFor(/without an\s+answer.*done/s);
   await terminal.submit("/permissions mode read-only");
   await terminal.waitFor("permissions: read-only");
 });

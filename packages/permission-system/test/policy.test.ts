@@ -86,6 +86,12 @@ test.each([
   expect(actions(given({ bash: { "npm test *": "allow" } }, { mode }), ...calls)).toBe(expected);
 });
 
+test("accept-edits mode opens no way round a denied write", () => {
+  expect(actions(given({ write: "deny" }, { mode: "accept-edits" }), bash("echo x > a"), bash("echo x | tee a"))).toBe(
+    "deny ask",
+  );
+});
+
 test("an approval lifts an ask, and never a denial or the question about a policy file", () => {
   const approvals = [
     { surface: "bash", pattern: "git *" },
@@ -145,6 +151,21 @@ test("a mistake never widens access", () => {
     expect.stringContaining('"yoloMode" must be true or false'),
   ]);
   expect([extra.action(...write("a")), extra.policy.yolo]).toEqual(["allow", false]);
+});
+
+test("a denial is not lost to a capital or a stray space, and Claude Code's form is pointed out", () => {
+  const guard = given({ "*": "allow", Bash: { " git  push\u00a0* ": "deny" }, "Bash(rm:*)": "deny" });
+  expect(guard.bash("git push")).toBe("deny");
+  expect(guard.policy.warnings).toEqual([expect.stringContaining('"Bash(rm:*)" matches nothing')]);
+});
+
+test("a search sees a secret that was made since the last one, and an error in the input throws", () => {
+  const box = sandbox({ "src/a": "" });
+  const guard = judgeIn(box);
+  expect(guard.bash("grep -r x src")).toBe("allow");
+  box.write({ "src/.env": "" });
+  expect(guard.bash("grep -r x src")).toBe("deny");
+  expect(() => guard.verdict("bash", { command: 7 })).toThrow('"command" must be a string');
 });
 
 test("a file is judged as Pi will open it, and an allow must hold for the real path", () => {

@@ -73,11 +73,11 @@ test("wrapping, quoting or chaining a denied command leaves it denied", () => {
   const denied = fc.constantFrom(["rm", "-rf", "build"], ["git", "push"], ["cat", ".env"]);
   const property = fc.property(
     denied,
-    fc.infiniteStream(spell),
+    fc.tuple(spell, spell, spell),
     prefix,
     fc.array(wrap, { maxLength: 4 }),
     (words, spellings, start, wraps) => {
-      const simple = start + words.map((word) => spellings.next().value(word)).join(" ");
+      const simple = start + words.map((word, index) => spellings[index](word)).join(" ");
       const command = wraps.reduce((inner, around) => around(inner), simple);
       expect(bash(command), command).toBe("deny");
     },

@@ -1,12 +1,10 @@
-import { followLinks } from "../disk/paths.ts";
-import { isGitInternal } from "../policy/builtin.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import type { Effect, Run } from "../shell/effects.ts";
 import { effectsOf } from "../shell/walk.ts";
 import { fileChecks } from "./files.ts";
 import { searchChecks } from "./searches.ts";
 import { otherSpellings } from "./spelling.ts";
-import { type Approval, ASKS, type Check, HEEDS, listsFor, PASSES, type Situation } from "./verdict.ts";
+import { type Approval, ASKS, type Check, HEEDS, listsFor, PASSES, type Situation, verdictOf } from "./verdict.ts";
 
 const BASH = ["bash"];
 const MAX_REMEMBERED = 2000;
@@ -18,10 +16,14 @@ export function commandChecks(command: string, cwd: string, situation: Situation
   // Commands come first, so that a verdict names the command before the files that it touches.
   const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
   const checks = ordered.flatMap((effect) => effectChecks(effect, command, situation));
-  const changesGit = effects.some(
-    (effect) => effect.kind === "file" && effect.access === "change" && isGitInternal(followLinks(effect.path)),
-  );
-  return changesGit ? checks.map((check) => ({ ...check, edits: false })) : checks;
+  // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
+  const isNoEdit = (effect: Effect): boolean =>
+    effect.kind === "file" &&
+    effect.access === "change" &&
+    verdictOf(fileChecks(effect.path, "write", situation), situation).action !== "allow";
+  return situation.mode === "accept-edits" && effects.some(isNoEdit)
+    ? checks.map((check) => ({ ...check, edits: false }))
+    : checks;
 }
 
 function effectChecks(effect: Effect, command: string, situation: Situation): Check[] {

@@ -130,7 +130,9 @@ export function listsFor(rules: Rule[], surfaces: string[]): Rule[][] {
   const key = surfaces.join("\n");
   const cached = known.get(key);
   if (cached) return cached;
-  const named = rules.filter((rule) => !isFallback(rule) && fits([rule.surface], surfaces));
+  // Claude Code writes `Bash`, and a denial must not be lost to a capital.
+  const lower = surfaces.map((surface) => surface.toLowerCase());
+  const named = rules.filter((rule) => !isFallback(rule) && fits([rule.surface.toLowerCase()], lower));
   const ordered = [...rules.filter(isFallback), ...named];
   const files = new Set([undefined, ...ordered.filter((rule) => rule.onlyTightens).map((rule) => rule.file)]);
   const lists = [...files].map((file) => ordered.filter((rule) => !rule.onlyTightens || rule.file === file));

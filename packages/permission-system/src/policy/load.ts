@@ -87,6 +87,11 @@ function addRules(policy: Policy, permission: unknown, source: RuleSource): void
   if (!rules) markUnreadable(policy, `${at(source.lineOf?.([]))}: "permission" must be like { "bash": "ask" }`);
   for (const rule of rules ?? []) {
     policy.rules.push(rule);
+    if (/^\w+\(.*\)$/.test(rule.surface)) {
+      policy.warnings.push(
+        `${at(rule.line)}: "${rule.surface}" matches nothing. Write it like "bash": { "git push *": "deny" }.`,
+      );
+    }
     if (!rule.mistyped) continue;
     policy.warnings.push(`${at(rule.line)}: ${rule.surface} "${rule.pattern}" must be allow, ask or deny. It asks.`);
   }

@@ -8,7 +8,7 @@ export interface Rule {
   surface: string;
   /** As it was written. */
   pattern: string;
-  /** The pattern with `~` expanded, and with the links of its leading folders resolved. */
+  /** The pattern with `~` expanded; also with stray spaces dropped, and with links in its leading folders resolved. */
   forms: string[];
   action: Action;
   reason?: string;
@@ -43,9 +43,11 @@ export function parseRules(permission: unknown, source: RuleSource): Rule[] | un
     return Object.entries(short ? { "*": value } : value).map(([pattern, written]): Rule => {
       const outcome = outcomeOf(written);
       return {
-        surface,
+        surface: surface.trim(),
         pattern,
-        forms: formsOf(pattern, source.home),
+        forms: [...new Set([pattern, pattern.trim().replace(/\s+/g, " ")])].flatMap((form) =>
+          formsOf(form, source.home),
+        ),
         ...(outcome ?? { action: "ask", mistyped: true }),
         file: source.file,
         line: source.lineOf?.(short ? [surface] : [surface, pattern]),

@@ -1,4 +1,4 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Call } from "../judge/call.ts";
 import type { Approval, Verdict } from "../judge/verdict.ts";
@@ -19,6 +19,13 @@ export type Answer =
   /** The dialog was closed or withdrawn. */
   | { kind: "none" };
 
+interface Line {
+  text: string;
+  colour: ThemeColor;
+}
+
+const DIFF_COLOURS: Record<string, ThemeColor> = { "+": "toolDiffAdded", "-": "toolDiffRemoved" };
+
 const CHOICE = {
   once: "Yes, once",
   session: "Yes, for this session",
@@ -29,11 +36,11 @@ const CHOICE = {
   more: "Show the next page",
 } as const;
 
-const MAX_LISTED = 3;
+const MAX_LISTED = 30;
 /** An approval of more patterns than this could not be read before it is given. */
 const MAX_OFFERS = 6;
 /** What Pi's frame, the choices and the footer take of the screen. */
-const OTHER_ROWS = 19;
+const OTHER_ROWS = 20;
 
 /** Asks with Pi's plain dialogs, which reach a terminal, an RPC client and a parent's screen alike. */
 export async function askUser(question: Question, ctx: ExtensionContext): Promise<Answer> {
@@ -104,7 +111,7 @@ function titleOf(
       .slice(0, MAX_LISTED)
       .flatMap(({ subject }, index) => [
         `Needs approval: ${line(subject, 100)}`,
-        ...(index < MAX_LISTED - 1 && whys[index] === whys[index + 1] ? [] : [`Why: ${line(whys[index] ?? "", 300)}`]),
+        ...(whys[index] === whys[index + 1] ? [] : [`Why: ${line(whys[index] ?? "", 300)}`]),
       ]),
     ...(findings.length > MAX_LISTED ? [`…and ${findings.length - MAX_LISTED} more`] : []),
     ...approvals.map(
@@ -114,32 +121,33 @@ function titleOf(
 
   // A child in another process cannot see the screen that will show its question.
   const width = (process.stdout.columns || 60) - 2;
-  const wrap = (text: string): string[] => wrapTextWithAnsi(text, width);
-  const room = Math.max(4, (process.stdout.rows || 36) - OTHER_ROWS - facts.flatMap(wrap).length);
-  const lines = body.split("\n");
-  const pages = ctx.mode === "rpc" && !identity ? [lines] : paginate(lines, room, width);
+  const room = Math.max(6, (process.stdout.rows || 36) - OTHER_ROWS);
+  const factRows = facts.flatMap((text) => wrapTextWithAnsi(text, width)).length;
+  // A few facts stand on every page. Many would push the choices off the screen, so they are paged too.
+  const pinned = factRows <= room / 2;
+  const isDiff = call.tool.name === "edit" || call.tool.name === "write";
+  const content = body
+    .split("\n")
+    .map((text): Line => ({ text, colour: (isDiff && DIFF_COLOURS[text.charAt(0)]) || "text" }));
+  const below = ["", ...facts].map((text): Line => ({ text, colour: "muted" }));
+  const lines = pinned ? content : [...content, ...below];
+  const pages = ctx.mode === "rpc" && !identity ? [lines] : paginate(lines, pinned ? room - factRows : room + 1, width);
   const index = page % pages.length;
 
-  const paint = (colour: Parameters<typeof ctx.ui.theme.fg>[0], text: string): string =>
+  const paint = ({ text, colour }: Line): string =>
     ctx.mode === "tui" && !identity ? `\x1b[22m${ctx.ui.theme.fg(colour, text)}` : text;
-  const isDiff = call.tool.name === "edit" || call.tool.name === "write";
-  const colourOf = (text: string) =>
-    isDiff && text[0] === "+" ? "toolDiffAdded" : isDiff && text[0] === "-" ? "toolDiffRemoved" : "text";
   const who = identity ? `The ${line(identity.agent, 40)} agent` : "The main agent";
   const heading = `${who} asks to use ${line(call.tool.name, 80)}${pages.length > 1 ? ` (page ${index + 1} of ${pages.length})` : ""}`;
-  const content = (pages[index] ?? []).map((text) => paint(colourOf(text), text));
-  return {
-    title: [heading, ...content, "", ...facts.map((text) => paint("muted", text))].join("\n"),
-    pages: pages.length,
-  };
+  const visible = [...(pages[index] ?? []), ...(pinned ? below : [])];
+  return { title: [heading, ...visible.map(paint)].join("\n"), pages: pages.length };
 }
 
 /** Pages of about `room` rows. A line is cut only where it would not fit on a page of its own. */
-function paginate(lines: string[], room: number, width: number): string[][] {
-  const pages: string[][] = [[]];
+function paginate(lines: Line[], room: number, width: number): Line[][] {
+  const pages: Line[][] = [[]];
   const longest = Math.floor(room * width * 0.8);
   let used = 0;
-  for (const whole of lines) {
+  for (const { text: whole, colour } of lines) {
     for (let at = 0; at === 0 || at < whole.length; at += longest) {
       const text = whole.slice(at, at + longest);
       const rows = text.length * 2 <= width ? 1 : wrapTextWithAnsi(text, width).length;
@@ -147,7 +155,7 @@ function paginate(lines: string[], room: number, width: number): string[][] {
         pages.push([]);
         used = 0;
       }
-      pages.at(-1)?.push(text);
+      pages.at(-1)?.push({ text, colour });
       used += rows;
     }
   }
