@@ -6,7 +6,7 @@ import { publint } from "publint";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { packTarball } from "../scripts/packaging/tarball.ts";
 import { publicPackages, readManifest } from "../scripts/packaging/workspace.ts";
-import { copyRepository, freePort, npmInstall, piCommand, run } from "./support/installing.ts";
+import { copyRepository, freePort, npmInstall, onlineEnv, piCommand, run } from "./support/installing.ts";
 import { EXTENSIONS, newUser, workingExtensions } from "./support/main-jobs.ts";
 
 const out = createSandbox();
@@ -57,6 +57,16 @@ test("all tarballs work together, and removing them leaves Pi working", async ()
   expect(await workingExtensions(user)).toEqual(EXTENSIONS.slice(0, -1));
   for (const id of EXTENSIONS.slice(0, -1)) await piCommand(user, ["remove", source(id)]);
   expect(await workingExtensions(user)).toEqual([]);
+});
+
+test("a fresh clone sets itself up and builds, and Pi installs its folders", async () => {
+  const clone = sandbox();
+  copyRepository(clone);
+  await run("npm", ["run", "build"], { cwd: clone.project, env: onlineEnv(clone) });
+  expect(clone.git("status", "--porcelain")).toBe("");
+  const user = await newUser();
+  for (const id of EXTENSIONS) await piCommand(user, ["install", clone.path(`packages/${id}`)]);
+  expect(await workingExtensions(user)).toEqual(EXTENSIONS);
 });
 
 test("a git install needs no build, and can be narrowed to one package", async () => {
