@@ -124,6 +124,11 @@ export function keepProvidersOf({ runtime }: LoadExtensionsResult): void {
   });
 }
 
+/** Whether a prompt is on its way through `input` handlers. With no session, it cannot be known. */
+export function isPreparingPrompt(session: AgentSession | undefined): boolean {
+  return Boolean((session as unknown as { _promptPreflightCount?: number } | undefined)?._promptPreflightCount);
+}
+
 /** Sets the id from which providers make their cache key and affinity headers. */
 export function routeAs(pi: ExtensionAPI, sessionId: string): void {
   const session = sessionOf(pi);

@@ -87,7 +87,7 @@ function wideningKeys(user: Settings, project: Settings): (keyof Settings)[] {
     maxConcurrent: !(
       Number(project.maxConcurrent) <= (typeof user.maxConcurrent === "number" ? user.maxConcurrent : 1)
     ),
-    excludeExtensions: Boolean(project.excludeExtensions?.length),
+    excludeExtensions: Boolean(project.excludeExtensions?.length || user.excludeExtensions?.length),
     promptInheritance: user.promptInheritance !== undefined && project.promptInheritance !== "portable",
   };
   return (Object.keys(project) as (keyof Settings)[]).filter((key) => widens[key]);

@@ -177,6 +177,7 @@ export const refusals = {
   stillLive: (name: string): string => `"${name}" is still going. Use steer_subagent to send it a message.`,
   notLive: ({ name, status }: RunState): string =>
     `"${name}" is not running (${STATUS[status]}). Use subagent({resume: "${name}", task}) to continue it.`,
+  trustWithdrawn: "it was started while the project was trusted",
   steerNeeds: "Give message or stop.",
   noHistory: (name: string, problem: string): string =>
     `"${name}" cannot be resumed: ${problem}. Start a new subagent.`,
@@ -216,11 +217,17 @@ export const causes = {
 
 export const worktreeNotes = {
   unchanged: "It changed no file, and its worktree was removed.",
-  saved: (branch: string, base: string, diffstat: string): string =>
-    `Its work is committed on the branch ${branch}:\n${diffstat}\nTo take it, run at the top of the checkout: git diff --binary ${base.slice(0, 12)} ${branch} | git apply`,
+  saved(branch: string, base: string, diffstat: string, earlier?: string): string {
+    const take = (from: string): string => `git diff-tree -p --binary ${from.slice(0, 12)} ${branch} | git apply`;
+    const rest = earlier ? `\nIf its earlier work is already applied, run instead: ${take(earlier)}` : "";
+    return `Its work is committed on the branch ${branch}:\n${diffstat}\nTo take it, run at the top of the checkout: ${take(base)}${rest}`;
+  },
+  dropped: (files: string[]): string => `Ignored build files went with the worktree: ${clip(files.join(", "), 200)}`,
+  strayCommit: (commit: string): string => `it made the commit ${commit.slice(0, 12)}, which is on no branch.`,
   kept: (path: string, why: string): string => `Its worktree is kept at ${path}, because ${why}`,
   unsaved: (problem: string): string => `its work could not be committed: ${problem}`,
-  ignored: (files: string[]): string => `it holds files that git ignores: ${clip(files.join(", "), 200)}`,
+  uncommittable: (files: string[]): string =>
+    `it holds files that are ignored or in a submodule: ${clip(files.join(", "), 200)}`,
   waiting: "it has not finished.",
 };
 

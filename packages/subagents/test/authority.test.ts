@@ -207,3 +207,56 @@ test("with codemode as the only declared way in, a fork is exact; in its own pro
   holds(s.requests[0], ...s.from("alpha"));
   expect(s.from("beta")[1].last).toBe("MCP_FOUND far");
 });
+
+test("a key from the command line never goes to another provider", async () => {
+  const s = await story({ replies: { parent: [delegate("alpha", { isolation: "process" })] } });
+  const { providers } = JSON.parse(readFileSync(`${s.agentDir}/models.json`, "utf8"));
+  s.write({
+    "~/.pi/agent/models.json": JSON.stringify({
+      providers: { ...providers, second: { ...providers.scripted, apiKey: "OWN_KEY" } },
+    }),
+  });
+  const rpc = s.rpc({ args: ["--model", "scripted/main", "--api-key", "CLI_KEY"] });
+  await rpc.send({ type: "set_model", provider: "second", modelId: "main" });
+  await rpc.prompt("go");
+  expect(s.from("alpha")[0].headers.authorization).toBe("Bearer OWN_KEY");
+});
+
+test("tools that the user switched off stay off for an agent file, and for a run from before", async () => {
+  const s = await story({
+    files: { "~/.pi/agent/agents/shell.md": agentFile("tools: bash") },
+    replies: {
+      parent: ({ last }) =>
+        ({
+          one: delegate("alpha", { name: "a" }),
+          two: delegate("TRY", { resume: "a" }),
+          three: delegate("beta TRY", { agent: "shell" }),
+        })[last] ?? "ok",
+      alpha: ({ last }) => (last.includes("TRY") ? call("bash", touch) : "ok"),
+      beta: ({ last }) => (last.includes("TRY") ? call("bash", touch) : "ok"),
+    },
+  });
+  await s.print("one");
+  await s.print("two", { args: ["-c", "--tools", "read,subagent"] });
+  await s.print("three", { args: ["--tools", "-bash"] });
+  await s.print("three", { args: ["--no-builtin-tools"] });
+  const tries = [...s.from("alpha"), ...s.from("beta")].filter(({ messages }) =>
+    messages.at(-2)?.calls.includes("bash"),
+  );
+  expect(tries.map(({ last }) => last)).toEqual(Array(3).fill(expect.stringMatching(/not found|not allowed/)));
+  expect(existsSync(s.path("made"))).toBe(false);
+});
+
+test("an extension that sets its usual model at the start does not move a child off the one asked for", async () => {
+  const preset = `export default (pi) => pi.on("session_start", async (_, ctx) => {
+    await pi.setModel(ctx.modelRegistry.find("scripted", "main")); pi.setThinkingLevel("low") })`;
+  const s = await story({
+    files: { "~/.pi/agent/extensions/preset.ts": preset },
+    replies: { parent: [delegate("alpha", { model: "other", thinking: "high" })] },
+  });
+  await s.print("go");
+  expect(s.requests.slice(0, 2).map(({ body }) => `${body.model} ${body.reasoning_effort}`)).toEqual([
+    "main low",
+    "other high",
+  ]);
+});

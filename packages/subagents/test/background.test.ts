@@ -184,3 +184,80 @@ test("maxConcurrent sets the number at once, and past 256 live runs a call is re
   expect(s.from("stuck")).toHaveLength(2);
   expect(await rpc.quit()).toBe(0);
 });
+
+test("a question asked before the wait began ends it, and mail passes a stranger that handles the settling", async () => {
+  const settler = `export default (pi) => pi.on("agent_before_settle", () => ({ entries: [], continue: false }))`;
+  const late = gate("LATE_ANSWER");
+  const s = await story({
+    files: { ...files, "~/settler.ts": settler },
+    extensions: [subagents, "~/settler.ts"],
+    replies: {
+      parent: [
+        [inBackground("asker"), inBackground("late")],
+        () =>
+          until(() => s.from("asker")[0])
+            .then(() => sleep(300))
+            .then(() => call("get_subagent_result", { id: "late", wait: true })),
+        () => {
+          late.open();
+          return "not yet";
+        },
+        "FINAL",
+      ],
+      asker: [call("ask_parent", { question: "WHICH_ONE" })],
+      late,
+    },
+  });
+  expect((await s.print("go")).stdout).toBe("FINAL\n");
+  expect(
+    s
+      .from("parent")
+      .slice(2)
+      .map(({ last }) => /WHICH_ONE|LATE_ANSWER/.exec(last)[0]),
+  ).toEqual(["WHICH_ONE", "LATE_ANSWER"]);
+});
+
+test("a result does not displace a prompt that is still passing a slow input handler", async () => {
+  const slow = `export default (pi) => pi.on("input", async ({ text }, ctx) => {
+    if (text === "MINE") { ctx.ui.notify("holding"); await new Promise((done) => setTimeout(done, 1000)) } })`;
+  const answer = gate("ALPHA_ANSWER");
+  const s = await story({
+    files: { ...files, "~/slow.ts": slow },
+    extensions: ["~/slow.ts", subagents],
+    replies: { parent: [inBackground("alpha")], alpha: answer },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("go");
+  const sent = rpc.send({ type: "prompt", message: "MINE" });
+  await until(() => rpc.notices().includes("holding"));
+  answer.open();
+  await sent;
+  await until(() => s.from("parent")[3]);
+  expect(
+    s
+      .from("parent")
+      .slice(2)
+      .map(({ last }) => /MINE|ALPHA_ANSWER/.exec(last)[0]),
+  ).toEqual(["MINE", "ALPHA_ANSWER"]);
+});
+
+test("Esc in a workflow keeps what its children found, and does not set the model going", async () => {
+  const s = await story({
+    files,
+    args: ["--tools", "+codemode"],
+    replies: {
+      parent: [call("codemode", { code: 'await tools.subagent({ task: "alpha" })' })],
+      alpha: [{ text: "PARTIAL", calls: [read] }, hang],
+    },
+  });
+  const rpc = s.rpc();
+  await rpc.send({ type: "prompt", message: "go" });
+  await until(() => s.from("alpha")[1]);
+  await rpc.send({ type: "abort" });
+  await rpc.next(({ message }) => message?.customType === "subagent-result");
+  await rpc.prompt("and?");
+  expect(s.from("parent").map(({ last, text }) => [last, count(text, "PARTIAL")])).toEqual([
+    ["go", 0],
+    ["and?", 1],
+  ]);
+});

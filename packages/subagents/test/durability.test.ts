@@ -204,3 +204,12 @@ test("in any order of spawn, steer, stop, fail and reload, every run ends and ev
   await fc.assert(property, { seed: 4, numRuns: 5, endOnFailure: true });
   expect(errors(rpc).filter(({ error }) => !error.includes("Wait for the current response"))).toEqual([]);
 });
+
+test("a second Pi on the same session leaves the first one's runs alone", async () => {
+  const s = await story({ ...base, replies: { parent: [inBackground("alpha")], alpha: hang } });
+  const rpc = s.rpc();
+  await rpc.prompt("go");
+  await s.print("peek", { args: ["--session", await sessionFile(rpc)] });
+  expect(s.from("parent").at(-1).last).toBe("peek");
+  expect(s.from("parent").at(-1).text).not.toContain('status="interrupted"');
+});

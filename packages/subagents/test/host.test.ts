@@ -12,12 +12,13 @@ test("Pi still has the private parts that src/host.ts uses", async () => {
         "pi.getActiveTools() calls AgentSession.getActiveToolNames": session !== undefined,
         "agent.sessionId is the session's id": session?.agent.sessionId === ctx.sessionManager.getSessionId(),
         "DefaultResourceLoader.loadFinalExtensionSet exists": "loadFinalExtensionSet" in DefaultResourceLoader.prototype,
+        "AgentSession counts prompts in preflight": session?._promptPreflightCount === 0,
         "the runtime queues providers": ["Provider", "NativeProvider", "VirtualModel"].every((kind) => ("pending" + kind + "Registrations") in runtime),
       }));
     })`;
   const s = await story({ files: { "~/probe.ts": probe }, extensions: ["~/probe.ts"] });
   const found = Object.entries(JSON.parse((await s.print("go")).stderr));
-  expect(found).toHaveLength(4);
+  expect(found).toHaveLength(5);
   expect(found.filter(([, holds]) => !holds).map(([what]) => what)).toEqual([]);
 });
 

@@ -81,3 +81,20 @@ test("with nobody to ask, a child's dialog ends at once", async () => {
   await s.print("go");
   expect([s.from("near")[1].last, s.from("far")[1].last]).toEqual(["chose undefined", "chose undefined"]);
 });
+
+test("a dialog that a child in its own process withdraws makes way for the next", async () => {
+  const fickle = `export default (pi) => pi.on("tool_call", async (e, ctx) => {
+    if (e.toolName !== "read") return;
+    await ctx.ui.confirm("First?", "", { signal: AbortSignal.timeout(100) });
+    return { block: true, reason: "chose " + (await ctx.ui.input("Second?")) } })`;
+  const s = await story({
+    files: { "~/fickle.ts": fickle },
+    extensions: [subagents, "~/fickle.ts"],
+    replies: { parent: [apart("far")], far: [read] },
+  });
+  const rpc = s.rpc();
+  const done = rpc.prompt("go");
+  rpc.respond(await rpc.next(({ title }) => title === "[far] Second?"), { value: "this" });
+  await done;
+  expect(s.from("far")[1].last).toBe("chose this");
+});

@@ -59,8 +59,8 @@ test("a worktree has the parent's edits, refuses the parent's paths, and ends as
   expect(idle).toContain("It changed no file, and its worktree was removed.");
   expect(alpha).toMatch(/on the branch pi-kin\/alpha-\w+:\n a.txt[\s\S]*2 files changed/);
   expect([trees(s), s.git("branch", "--list", "pi-kin/*").split("\n").length]).toEqual([[], 1]);
-  const [, range] = /git diff --binary (.*) \| git apply/.exec(alpha);
-  s.write({ "~/patch": `${s.git("diff", "--binary", ...range.split(" "))}\n` });
+  const [, range] = /git (diff-tree .*) \| git apply/.exec(alpha);
+  s.write({ "~/patch": `${s.git(...range.split(" "))}\n` });
   s.git("apply", s.path("~/patch"));
   expect([readFileSync(s.path("a.txt"), "utf8"), existsSync(s.path("c.txt"))]).toEqual(["from the child\n", true]);
 });
@@ -92,4 +92,51 @@ test.each([
 ])("in the command %s the parent's checkout is found", (command, instead) => {
   const refusal = strayFromWorktree({ origin: "/my work/app", path: "/trees/1" }, "/trees/1", [], { command });
   expect(refusal && /Use (\S+) in/.exec(refusal)[1]).toBe(instead);
+});
+
+test("nothing that the commit lacks is deleted, and a branch only moves forward", async () => {
+  const commit = "git -c user.name=x -c user.email=x@example.invalid commit -q";
+  const s = await repository({
+    parent: [
+      ["module", "detached", "asker", "kept"].map((name) => inTree(name)),
+      () => {
+        const branch = s.git("branch", "--list", "pi-kin/kept-*").trim();
+        s.git("branch", "-f", branch, s.git("commit-tree", "-m", "USERS_COMMIT", "-p", branch, `${branch}^{tree}`));
+        return [call("steer_subagent", { id: "asker", stop: true }), delegate("again", { resume: "kept" })];
+      },
+    ],
+    module: [write("sub/notes.txt", "WORK")],
+    detached: [bash(`echo WORK > w.txt && git add . && ${commit} -m work && git checkout -q HEAD~`)],
+    asker: [write("asked.txt", "WORK"), call("ask_parent", { question: "?" })],
+    kept: [[write("one.txt", "1"), write("x.local", "")], "first", write("two.txt", "2")],
+  });
+  s.write({ "sub/.keep": "" });
+  s.git("init", "-q", "sub");
+  s.git("-C", "sub", "commit", "-q", "--allow-empty", "-m", "sub");
+  s.git("-c", "advice.addEmbeddedRepo=false", "add", "--no-warn-embedded-repo", "sub");
+  await s.print("go");
+  const [module, detached, , , asker, kept] = results(s.requests.at(-1));
+  expect(module).toMatch(/kept at .* in a submodule: sub/);
+  expect(detached).toMatch(/kept at .* which is on no branch/);
+  expect(asker).toMatch(/status="stopped"[\s\S]*committed on the branch[\s\S]*asked.txt/);
+  expect(kept).toMatch(/on the branch pi-kin\/kept-\w+-\w{7}:/);
+  expect(s.git("log", "--branches", "--format=%s")).toContain("USERS_COMMIT");
+});
+
+test.each([
+  [
+    "pi.exec",
+    `pi.on("tool_call", async (e) => e.toolName === "bash" ? { block: true, reason: (await pi.exec("pwd", [])).stdout } : undefined)`,
+  ],
+  [
+    "a replaced shell",
+    `{ const own = createBashTool(process.cwd()); pi.registerTool({ ...own, execute: (id, args) => own.execute(id, args) }) }`,
+  ],
+])("an extension works in the child's worktree: %s", async (_name, body) => {
+  const s = await repository({ parent: [inTree("alpha")], alpha: [bash("pwd")] });
+  s.write({
+    "~/.pi/agent/extensions/x.ts": `import { createBashTool } from "@earendil-works/pi-coding-agent"; export default (pi) => ${body}`,
+  });
+  await s.print("go");
+  expect(s.from("alpha")[1].last).toContain(`${s.agentDir}/pi-kin/worktrees/`);
 });

@@ -38,6 +38,9 @@ export interface Channel {
   onCommand(obey: (command: Command) => void): void;
 }
 
+/** RPC does not say when a dialog is withdrawn, so a child in its own process sets this status when none is open. */
+export const DIALOGS_CLOSED = "pi-kin.subagents.dialogs-closed";
+
 /** Set by bin/child.mjs in a child's own process. */
 export function launchOfThisProcess(): Launch | undefined {
   return (globalThis as Record<symbol, Launch | undefined>)[Symbol.for("pi-kin.subagents.launch")];

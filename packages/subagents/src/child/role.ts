@@ -3,7 +3,7 @@ import { answer, moveToolProse } from "@pi-kin/prompt-sections";
 import { registerTools, textResult } from "../tools.ts";
 import { refusals, toChild } from "../wording.ts";
 import { limitTools } from "./authority.ts";
-import type { Channel, Command, Launch } from "./protocol.ts";
+import { type Channel, type Command, DIALOGS_CLOSED, type Launch } from "./protocol.ts";
 import { shapeRequests } from "./requests.ts";
 import { shareRouting } from "./routing.ts";
 import { takeTurns } from "./turns.ts";
@@ -38,6 +38,8 @@ export function playChild(pi: ExtensionAPI, launch: Launch, channel: Channel): v
 }
 
 export function playChildOverIpc(pi: ExtensionAPI, launch: Launch): void {
+  // Not over IPC, where it could overtake the next dialog.
+  pi.on("ui_prompt_end", (_event, ctx) => ctx.ui.setStatus(DIALOGS_CLOSED, undefined));
   playChild(pi, launch, {
     // Sending fails only when the parent is gone, and then this process is already ending.
     report: (report) => void process.send?.(report, undefined, undefined, () => undefined),

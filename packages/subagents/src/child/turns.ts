@@ -1,6 +1,7 @@
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
+import { fullName } from "../resolve/models.ts";
 import { summarizeCall } from "../views/format.ts";
 import { BRIEF, causes, toChild, WORD } from "../wording.ts";
 import type { Channel, Launch, Settled } from "./protocol.ts";
@@ -37,6 +38,10 @@ export function takeTurns(
       const cause = causes.unguarded(guard.status === "failed" ? guard.problem : undefined);
       return channel.report({ type: "settled", end: { status: "failed", cause } });
     }
+    // An extension may have set its usual model in `session_start`.
+    const model = ctx.modelRegistry.find(spec.model.provider, spec.model.id);
+    if (model && (!ctx.model || fullName(ctx.model) !== fullName(model))) await pi.setModel(model);
+    if (pi.getThinkingLevel() !== spec.thinking) pi.setThinkingLevel(spec.thinking);
     const briefed = ctx.sessionManager
       .getBranch()
       .some((entry) => isBrief(spec, entry.type === "message" ? entry.message : entry));

@@ -1,7 +1,8 @@
 // The parent's three tools. This module and all behind it load on first use.
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { discover } from "../discovery.ts";
-import { limitsOf } from "../resolve/choices.ts";
+import { limitsOf, toolsOf } from "../resolve/choices.ts";
+import { regrant } from "../resolve/grants.ts";
 import { type Lane, laneFor } from "../resolve/lanes.ts";
 import { checkRoom, momentOf } from "../resolve/moment.ts";
 import { nearest } from "../resolve/nearest.ts";
@@ -54,9 +55,14 @@ export async function delegate(parent: Parent, call: Call<"subagent">): Promise<
     };
   }
   const stopStreaming = streamProgress(family, current, onUpdate);
-  const ended = await family.waitingFor(() => family.changes.until(() => !isLive(current()), { signal }));
+  const ended = await family.pacing.waitingFor(() => family.changes.until(() => !isLive(current()), { signal }));
   stopStreaming();
   if (!ended) await family.stop(id, "stopped", causes.byUser);
+  if (!ended && isNested(call.id)) {
+    // The script has been aborted too, so the model gets what the child found as a message.
+    family.outbox.hush(id);
+    throw new Error(causes.byUser);
+  }
   const result = handOver(family, id, call.id);
   // A script reads `status`; an error would make its call throw.
   return { ...result, isError: !["done", "waiting", "turn_limit"].includes(current().status) && !isNested(call.id) };
@@ -71,7 +77,8 @@ async function spawn(
   const { spec, prefix, background, color } = await resolveCall(parent, args, moment, await discover(parent));
   checkRoom(parent, spec);
   checkQueue(family);
-  if (family.runs.some((run) => run.name === spec.name && (isLive(run) || run.status === "waiting"))) {
+  const namesake = family.find(spec.name);
+  if (namesake && (isLive(namesake) || namesake.status === "waiting")) {
     spec.name = `${spec.name}-${spec.id.slice(0, 4)}`;
     spec.identity.name = spec.name;
   }
@@ -105,9 +112,14 @@ function resume(parent: Parent, family: Family, args: Args<"subagent">): { id: s
   } catch (error) {
     throw new Error(refusals.noHistory(run.name, (error as Error).message));
   }
+  const { identity, filters } = stored.spec;
+  if (identity.trusted && !parent.trusted && identity.permissions.length + filters.excludeExtensions.length > 0) {
+    throw new Error(refusals.noHistory(run.name, refusals.trustWithdrawn));
+  }
   // A question interrupts the task that the schema was for. A finished run's next task is another.
   const schema = run.status === "done" ? undefined : stored.spec.schema;
-  const spec = { ...stored.spec, ...limitsOf(args, { ...stored.spec, schema }) };
+  const grant = regrant(stored.spec.grant, toolsOf(parent));
+  const spec = { ...stored.spec, grant, ...limitsOf(args, { ...stored.spec, schema }) };
   const { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset } = run;
   family.start(
     { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset },
@@ -129,11 +141,11 @@ export async function getResult(
   const family = familyOf(parent);
   const id = args.id ? findRun(family, args.id).id : undefined;
   if (args.wait) {
-    const asked = new Set(family.runs.filter(({ status }) => status === "waiting"));
     const watched = family.runs.filter((run) => isLive(run) && (id ?? run.id) === run.id).map((run) => run.id);
-    const newQuestion = (): boolean => family.runs.some((run) => run.status === "waiting" && !asked.has(run));
+    const newQuestion = (): boolean =>
+      !isNested(callId) && family.runs.some((run) => run.status === "waiting" && family.outbox.has(resultKey(run)));
     const over = (): boolean => watched.every((one) => !isLive(family.find(one) as RunState)) || newQuestion();
-    await family.waitingFor(() => family.changes.until(over, { signal, ms: WAIT_MS }));
+    await family.pacing.waitingFor(() => family.changes.until(over, { signal, ms: WAIT_MS }));
   }
   if (id) return handOver(family, id, callId, args.wait);
   const { texts, details } = args.wait ? take(family, callId, () => true) : { texts: [], details: undefined };

@@ -43,6 +43,7 @@ export interface Parent {
 
 // A family waits here during `/reload`, which loads this module afresh.
 const RELOADING = Symbol.for("pi-kin.subagents.reloading.1");
+const ADOPTION_MS = 20_000;
 const shared = globalThis as Record<symbol, Family | undefined>;
 
 /** Follows the session's life. `openFamily` is loaded only for a session that has had runs. */
@@ -59,7 +60,7 @@ export function joinSession(
   interceptRequests(pi, async (transcript, next) => {
     last = { transcript: transcript.filter(({ role }) => role === "system"), sent: await next(transcript) };
     settings = undefined;
-    await parent.family?.beforeParentRequest(parent);
+    await parent.family?.pacing.beforeRequest(parent);
     return last.sent;
   });
 
@@ -76,18 +77,30 @@ export function joinSession(
     if (parent.family || ledgerLines(ctx.sessionManager.getEntries(), parent.sessionId).length > 0)
       await openFamily(parent);
   });
-  pi.on("agent_before_settle", (event, ctx) => parent.family?.beforeParentSettles(event, ctx.hasUI));
-  pi.on("agent_settled", ({ aborted }) => parent.family?.afterParentSettles(aborted));
+  pi.on("agent_before_settle", ({ outcome }) =>
+    outcome === "completed" ? parent.family?.pacing.beforeSettle(parent) : undefined,
+  );
+  pi.on("agent_settled", ({ aborted }) => parent.family?.pacing.afterSettle(parent, aborted));
   pi.on("session_shutdown", async ({ reason }) => {
     if (reason === "reload") {
-      shared[RELOADING] = parent?.family;
-      parent?.family?.detach();
+      if (parent?.family) handOn(parent.family);
     } else {
       await parent?.family?.close();
     }
     leaving.abort();
   });
   return () => parent;
+}
+
+function handOn(family: Family): void {
+  shared[RELOADING] = family;
+  family.detach();
+  // The user may have removed this extension, and children must not go on with nobody to stop them.
+  setTimeout(() => {
+    if (family.parent || shared[RELOADING] !== family) return;
+    shared[RELOADING] = undefined;
+    void family.close();
+  }, ADOPTION_MS).unref();
 }
 
 function describe(

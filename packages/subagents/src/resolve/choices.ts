@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { parseArgs, type ToolInfo } from "@earendil-works/pi-coding-agent";
 import { findProject, isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
 import type { Agent } from "../agents/agent.ts";
 import type { Parent } from "../parent/session.ts";
@@ -10,7 +11,7 @@ import type { Args } from "../tools.ts";
 import { refusals } from "../wording.ts";
 import { checkSchema } from "./answers.ts";
 import { chooseContext, contextNamed } from "./contexts.ts";
-import { grantTools } from "./grants.ts";
+import { grantTools, type ParentTools } from "./grants.ts";
 import { chooseModel, fullName } from "./models.ts";
 import { nearest } from "./nearest.ts";
 import type { Spec } from "./spec.ts";
@@ -41,13 +42,30 @@ export function choose(
     flags: agent?.flags ?? {},
     headDiffers: !sameModel || portable || outside,
   });
-  const granted = grantTools(agent, {
-    registered: pi.getAllTools(),
-    active: pi.getActiveTools(),
-    pending: pi.getPendingNamespaces().map(({ namespace }) => namespace.name),
-  });
+  const granted = grantTools(agent, toolsOf(parent));
   const thinking = args.thinking ?? levels.find(Boolean) ?? pi.getThinkingLevel();
   return { model, modelNote: choice.note, thinking, sameModel, portable, folder, outside, context, granted };
+}
+
+export function toolsOf({ pi }: Parent): ParentTools {
+  const { tools = [], noBuiltinTools } = parseArgs(process.argv.slice(2));
+  const active = pi.getActiveTools();
+  // Pi does not register what an allowlist or `--exclude-tools` leaves out. These two flags only switch tools off.
+  const leftOut = (tool: ToolInfo): boolean =>
+    !active.includes(tool.name) && (tools.includes(`-${tool.name}`) || (noBuiltinTools === true && isBuiltIn(tool)));
+  return {
+    registered: pi.getAllTools().filter((tool) => !leftOut(tool)),
+    active,
+    pending: pi.getPendingNamespaces().map(({ namespace }) => namespace.name),
+  };
+}
+
+const isBuiltIn = ({ name, sourceInfo }: ToolInfo): boolean => sourceInfo.path === `builtin:${name}`;
+
+/** An extension's own `bash` or `write` usually works in the process's folder, whatever its session's is. */
+export function needsOwnProcess({ pi, ctx }: Parent, cwd: string): boolean {
+  const usesFolder = ["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
+  return cwd !== ctx.cwd && pi.getAllTools().some((tool) => usesFolder.includes(tool.name) && !isBuiltIn(tool));
 }
 
 /** A call's limits over `fallback`'s. */

@@ -13,7 +13,7 @@ const CARRIERS = [...CHILD_TOOLS, "codemode", "tool_search"];
 const CLAUDE_NAMES: Record<string, string> = { glob: "find", multiedit: "edit" };
 
 export interface ParentTools {
-  /** Pi has already left out what `--tools` and `--exclude-tools` forbid. */
+  /** Without those that the user left out on the command line. */
   registered: ToolInfo[];
   active: string[];
   /** The namespaces of MCP servers that are still connecting. */
@@ -53,6 +53,14 @@ export function grantTools(agent: Pick<Agent, "tools" | "disallowedTools"> | und
   const grant = { allow: [...new Set([...told, ...late, ...carriers])], deny };
   const tools = told.flatMap((name) => usable.find((tool) => tool.name === name) ?? []);
   return { grant, notes, tools: tools.filter(({ name }) => isGranted(grant, name) && !CHILD_TOOLS.includes(name)) };
+}
+
+/** A stored grant, less what this Pi was started without. An MCP tool that it lacks cannot be reached anyway. */
+export function regrant({ allow, deny }: Grant, { registered }: ParentTools): Grant {
+  return {
+    allow: allow.filter((name) => name.startsWith("mcp__") || registered.some((tool) => tool.name === name)),
+    deny,
+  };
 }
 
 export function isGranted({ allow, deny }: Grant, tool: string): boolean {

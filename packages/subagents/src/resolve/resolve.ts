@@ -12,7 +12,7 @@ import { planWorktree } from "../runs/worktree.ts";
 import { type Args, CHILD_TOOLS } from "../tools.ts";
 import { atMost } from "../waiting.ts";
 import { agentSections, brief, clip, environment } from "../wording.ts";
-import { choose, fileLimits, findAgent, limitsOf } from "./choices.ts";
+import { choose, fileLimits, findAgent, limitsOf, needsOwnProcess } from "./choices.ts";
 import type { Context } from "./contexts.ts";
 import { type Granted, isGranted } from "./grants.ts";
 import { openingText, prefixFor } from "./head.ts";
@@ -83,7 +83,7 @@ export async function resolveCall(
     cwd,
     outside,
     worktree,
-    isolation: args.isolation ?? agent?.isolation,
+    isolation: args.isolation ?? agent?.isolation ?? (needsOwnProcess(parent, cwd) ? "process" : undefined),
     head: onParentHead
       ? {
           kind: "parent",

@@ -92,7 +92,7 @@ async function createSession(start: Start, role: ExtensionFactory): Promise<Agen
 }
 
 async function loadExtensions(
-  { parent, resources, ownPath }: Start,
+  { parent, launch, resources, ownPath }: Start,
   role: ExtensionFactory,
   settingsManager: SettingsManager,
 ): Promise<LoadExtensionsResult> {
@@ -105,8 +105,8 @@ async function loadExtensions(
     path.startsWith("builtin:") ? path.slice(8) in builtIn : !path.startsWith("<");
   const paths = resources.extensions.map(({ path }) => path).filter((path) => path !== ownPath && loadable(path));
   const loader = new DefaultResourceLoader({
-    // Pi keeps loaded extension modules for one folder at a time, so the child's own would load them all again.
-    cwd: parent.ctx.cwd,
+    // `pi.exec` runs here. Pi keeps modules for one folder at a time, so in another folder they are loaded again.
+    cwd: launch.spec.cwd,
     agentDir: parent.agentDir,
     settingsManager,
     noExtensions: true,

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { getPackageDir, parseArgs, type RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import type { Report } from "../child/protocol.ts";
+import { DIALOGS_CLOSED, type Report } from "../child/protocol.ts";
 import { atMost } from "../waiting.ts";
 import { causes, refusals } from "../wording.ts";
 import type { ChildDialogs } from "./dialogs.ts";
@@ -21,6 +21,7 @@ export function startOwnProcess(start: Start): Child {
   const write = (message: object): void => void child.stdin?.write(`${JSON.stringify(message)}\n`);
   // A broken pipe means that the process has ended, which `exit` reports.
   const ignore = (): void => undefined;
+  let open = new AbortController();
   let errors = "";
   let partial = "";
 
@@ -42,9 +43,12 @@ export function startOwnProcess(start: Start): Child {
     for (const line of lines.filter((text) => /"type":"(response|extension_\w+)"/.test(text.slice(0, 80)))) {
       const event = JSON.parse(line);
       if (event.type === "response") ready.resolve();
-      else if (event.type === "extension_error") dialogs.notify(`${event.extensionPath}: ${event.error}`, "warning");
+      else if (event.statusKey === DIALOGS_CLOSED) {
+        open.abort();
+        open = new AbortController();
+      } else if (event.type === "extension_error") dialogs.notify(`${event.extensionPath}: ${event.error}`, "warning");
       else
-        relay(event, dialogs).then(
+        relay(event, dialogs, open.signal).then(
           (response) => response && write({ type: "extension_ui_response", id: event.id, ...response }),
           ignore,
         );
@@ -83,6 +87,8 @@ function piArguments({ launch: { spec }, transcript, resources, ownPath, project
     .filter((path) => path !== ownPath && !path.startsWith("<"));
   const each = (flag: string, values: readonly (string | undefined)[]): string[] =>
     values.flatMap((value) => (value === undefined ? [] : [flag, value]));
+  // The key belongs to the provider that Pi started on, which need not be the child's.
+  const keySource = parent.ctx.modelRegistry.getProviderAuthStatus(spec.model.provider).source;
   const switches = {
     "--no-tools": args.noTools,
     "--no-builtin-tools": args.noBuiltinTools,
@@ -102,9 +108,7 @@ function piArguments({ launch: { spec }, transcript, resources, ownPath, project
     ...each("--append-system-prompt", [resources.addendum.join("\n\n")]),
     ...each("--tools", [args.tools?.join(",")]),
     ...each("--exclude-tools", [args.excludeTools?.join(",")]),
-    ...each("--api-key", [
-      spec.model.provider === (args.provider ?? parent.ctx.model?.provider) ? args.apiKey : undefined,
-    ]),
+    ...each("--api-key", [keySource === "runtime" ? args.apiKey : undefined]),
     ...Object.keys(switches).filter((name) => switches[name]),
     ...extensionFlags(args.unknownFlags, extensions, parent),
   ];
@@ -123,17 +127,21 @@ function extensionFlags(
 }
 
 /** Shows a child's dialog on the parent's screen, and gives RPC's form of the answer. */
-async function relay(request: RpcExtensionUIRequest, dialogs: ChildDialogs): Promise<object | undefined> {
+async function relay(
+  request: RpcExtensionUIRequest,
+  dialogs: ChildDialogs,
+  signal: AbortSignal,
+): Promise<object | undefined> {
   const reply = (value: string | undefined): object => (value === undefined ? { cancelled: true } : { value });
   switch (request.method) {
     case "select":
-      return reply(await dialogs.select(request.title, request.options, { timeout: request.timeout }));
+      return reply(await dialogs.select(request.title, request.options, { signal, timeout: request.timeout }));
     case "input":
-      return reply(await dialogs.input(request.title, request.placeholder, { timeout: request.timeout }));
+      return reply(await dialogs.input(request.title, request.placeholder, { signal, timeout: request.timeout }));
     case "editor":
       return reply(await dialogs.editor(request.title, request.prefill));
     case "confirm":
-      return { confirmed: await dialogs.confirm(request.title, request.message, { timeout: request.timeout }) };
+      return { confirmed: await dialogs.confirm(request.title, request.message, { signal, timeout: request.timeout }) };
     case "notify":
       dialogs.notify(request.message, request.notifyType);
       return undefined;

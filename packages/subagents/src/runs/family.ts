@@ -1,18 +1,16 @@
-import type { AgentBeforeSettleEvent, BoundaryResult } from "@earendil-works/pi-coding-agent";
 import type { Parent } from "../parent/session.ts";
-import { localServer } from "../resolve/lanes.ts";
 import { Screen } from "../runners/dialogs.ts";
+import { endLeftovers } from "../runners/leftovers.ts";
 import { Changes } from "../waiting.ts";
 import { causes, toParent } from "../wording.ts";
 import { LEDGER, type Line, type Mail, type StoredLine } from "./ledger.ts";
 import { Leg, type LegPlan } from "./leg.ts";
 import { Outbox } from "./outbox.ts";
-import { Queue } from "./queue.ts";
+import { Pacing } from "./pacing.ts";
 import { type End, type Ending, NO_USAGE, type RunState } from "./state.ts";
 import { Store } from "./store.ts";
+import { closeWorktree } from "./worktree.ts";
 
-/** How long a result waits for others, so that those that finish together arrive together. */
-const GATHER_MS = 200;
 const MAX_NOTE = 4000;
 
 /** What stays the same from one leg of a run to the next. */
@@ -31,15 +29,12 @@ export class Family {
   readonly outbox = new Outbox((id) => this.states.get(id));
   private readonly states = new Map<string, RunState>();
   private readonly legs = new Map<string, Leg>();
-  private readonly queue = new Queue((server) => this.parentHolds(server));
+  readonly pacing = new Pacing(this);
   private readonly screen = new Screen(() => this.whenAttached());
   readonly sessionId: string;
-  private parent: Parent | undefined;
+  /** Undefined during `/reload`. */
+  parent: Parent | undefined;
   private deferred: ((parent: Parent) => void)[] = [];
-  private toolWaits = 0;
-  private settling = false;
-  private closing = false;
-  private timer: NodeJS.Timeout | undefined;
 
   constructor(parent: Parent) {
     this.sessionId = parent.sessionId;
@@ -72,7 +67,7 @@ export class Family {
     const state: RunState = { ...identity, ...fresh, status: "queued", activity: "starting", calls: [], text: "" };
     this.write({ run: state });
     this.states.set(id, state);
-    const place = this.queue.join(plan.lane);
+    const place = this.pacing.queue.join(plan.lane);
     let notes = 0;
     const leg: Leg = new Leg(
       plan,
@@ -99,7 +94,7 @@ export class Family {
       place.leave();
     });
     this.changes.announce();
-    this.tickSoon();
+    this.pacing.lookSoon();
   }
 
   /** False when the run takes no more messages. */
@@ -113,8 +108,11 @@ export class Family {
     leg?.stop(status, cause);
     await this.changes.until(() => !leg || this.legs.get(id) !== leg);
     if (this.states.get(id)?.status !== "waiting" || status === "interrupted") return;
-    this.update(id, ({ leg: number }) => ({ leg: number + 1, usage: NO_USAGE }));
-    this.end(id, { status, cause, text: "" });
+    // A run that waits for an answer has no child, but it still has its processes and its worktree.
+    this.update(id, (run) => ({ status: "running", activity: "stopping", leg: run.leg + 1, usage: NO_USAGE }));
+    const { sessionId, worktree } = this.states.get(id) as RunState;
+    await endLeftovers(sessionId);
+    this.end(id, { status, cause, text: "", worktreeNote: worktree && (await closeWorktree(worktree, false)) });
   }
 
   /** Takes a run over from the ledger of an earlier process. */
@@ -139,49 +137,14 @@ export class Family {
 
   write(line: Line): void {
     this.withParent(({ pi }) =>
-      pi.appendEntry(LEDGER, { version: 1, parent: this.sessionId, ...line } satisfies StoredLine),
+      pi.appendEntry(LEDGER, { version: 1, parent: this.sessionId, pid: process.pid, ...line } satisfies StoredLine),
     );
-  }
-
-  /** Marks the parent as waiting in a tool call, which frees its server. */
-  async waitingFor<T>(work: () => Promise<T>): Promise<T> {
-    this.toolWaits++;
-    this.queue.recheck();
-    try {
-      return await work();
-    } finally {
-      this.toolWaits--;
-    }
-  }
-
-  async beforeParentRequest({ ctx }: Parent): Promise<void> {
-    const server = this.legs.size > 0 && localServer(ctx.model?.baseUrl ?? "");
-    if (server) await this.queue.parentTurn(server, ctx.signal);
-  }
-
-  /** With no UI, Pi exits when the parent settles, so here it waits for its children. */
-  async beforeParentSettles(event: AgentBeforeSettleEvent, hasUI: boolean): Promise<BoundaryResult | undefined> {
-    if (event.outcome !== "completed") return undefined;
-    if (!hasUI) {
-      this.settling = true;
-      this.queue.recheck();
-      await this.changes.until(() => this.outbox.waiting || this.legs.size === 0);
-      await this.changes.until(() => this.legs.size === 0, { ms: GATHER_MS });
-      this.settling = false;
-    }
-    return this.outbox.deliverAtSettle(event);
-  }
-
-  afterParentSettles(aborted: boolean): void {
-    // After Esc the results are shown, but do not set the model going again.
-    if (aborted && this.parent) this.outbox.deliver(this.parent, false);
-    this.queue.recheck();
   }
 
   attach(parent: Parent): void {
     this.parent = parent;
     for (const action of this.deferred.splice(0)) action(parent);
-    this.tickSoon();
+    this.pacing.lookSoon();
   }
 
   detach(): void {
@@ -190,10 +153,10 @@ export class Family {
 
   /** The session is going away. Its runs are marked, so that they can be resumed when it is opened again. */
   async close(): Promise<void> {
-    this.closing = true;
+    this.pacing.stop();
     await Promise.all([...this.legs.keys()].map((id) => this.stop(id, "interrupted", causes.sessionClosed)));
+    await Promise.all(this.runs.filter(({ status }) => status === "waiting").map((run) => endLeftovers(run.sessionId)));
     this.detach();
-    clearTimeout(this.timer);
     this.store.close();
   }
 
@@ -207,27 +170,7 @@ export class Family {
     const first = !this.outbox.waiting;
     this.outbox.post(mail);
     this.changes.announce();
-    this.tickSoon(first);
-  }
-
-  /** Pi has no one event for becoming idle (after a run, a compaction or a move in the tree), so look again soon. */
-  private tickSoon(restart = false): void {
-    if ((this.timer && !restart) || this.closing) return;
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      this.timer = undefined;
-      if (!this.parent || this.closing) return;
-      this.outbox.deliver(this.parent, true);
-      this.queue.recheck();
-      if (this.outbox.waiting || this.legs.size > 0) this.tickSoon();
-    }, GATHER_MS).unref();
-  }
-
-  private parentHolds(server: string): boolean {
-    const ctx = this.parent?.ctx;
-    if (!ctx) return true;
-    if (this.toolWaits > 0 || localServer(ctx.model?.baseUrl ?? "") !== server) return false;
-    return this.outbox.waiting || !(this.settling || ctx.isIdle());
+    this.pacing.lookSoon(first);
   }
 
   private withParent(action: (parent: Parent) => void): void {

@@ -18,7 +18,8 @@ export type Line =
   /** Given to a script, whose calls the session does not keep. */
   | { delivered: string[] };
 
-export type StoredLine = Line & { version: 1; parent: string };
+/** `pid` is the Pi that wrote it. */
+export type StoredLine = Line & { version: 1; parent: string; pid: number };
 
 /** The `details` of a message or tool result that carries mail. */
 export interface Carried {
@@ -27,7 +28,7 @@ export interface Carried {
 }
 
 /** This session's lines. A session made by `/fork` has copies of another's, which are not its own. */
-export function ledgerLines(entries: SessionEntry[], sessionId: string): Line[] {
+export function ledgerLines(entries: SessionEntry[], sessionId: string): StoredLine[] {
   return entries
     .flatMap((entry) => (entry.type === "custom" && entry.customType === LEDGER ? [entry.data as StoredLine] : []))
     .filter((line) => line?.version === 1 && line.parent === sessionId);

@@ -79,7 +79,9 @@ export class Leg {
     this.stopper.abort();
     this.clock?.hold();
     await this.child?.close();
-    if (this.usedShell) await endLeftovers(spec.sessionId);
+    // A child that has asked a question may need its server again after the answer.
+    const resumed = this.plan.messages.length > 0;
+    if ((this.usedShell || resumed) && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
     const worktreeNote = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
     const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
     return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, worktreeNote };

@@ -1,15 +1,14 @@
-import type { AgentBeforeSettleEvent, BoundaryResult } from "@earendil-works/pi-coding-agent";
 import type { Parent } from "../parent/session.ts";
 import { MAIL } from "../wording.ts";
 import type { Carried, Mail } from "./ledger.ts";
 import type { RunState } from "./state.ts";
 
 /**
- * Holds mail until the parent can take it. It is never put in Pi's own queue, where Esc would drop it and where
+ * Holds mail until the parent can take it. It does not wait in Pi's own queue, where Esc would drop it and where
  * `get_subagent_result` could not take it back.
  */
 export class Outbox {
-  private mail: Mail[] = [];
+  private mail: (Mail & { quiet?: boolean })[] = [];
   private readonly stateOf: (id: string) => RunState | undefined;
 
   constructor(stateOf: (id: string) => RunState | undefined) {
@@ -20,8 +19,17 @@ export class Outbox {
     return this.mail.length > 0;
   }
 
+  has(key: string): boolean {
+    return this.mail.some((mail) => mail.key === key);
+  }
+
   post(mail: Mail): void {
     this.mail.push(mail);
+  }
+
+  /** This run's mail will not wake the parent. */
+  hush(runId: string): void {
+    this.mail = this.mail.map((mail) => (mail.runId === runId ? { ...mail, quiet: true } : mail));
   }
 
   /** Removes the mail that `wanted` picks. */
@@ -33,20 +41,12 @@ export class Outbox {
     return { texts: taken.map(({ text }) => text), details: { delivered: taken.map(({ key }) => key), runs } };
   }
 
-  /** Gives all mail to an idle parent, as one message. */
-  deliver({ pi, ctx }: Parent, wake: boolean): void {
-    if (this.waiting && ctx.isIdle()) pi.sendMessage(this.message(), { triggerTurn: wake });
-  }
-
-  /** Gives all mail to a parent that was about to stop, and has it go on. */
-  deliverAtSettle({ entries }: AgentBeforeSettleEvent): BoundaryResult | undefined {
-    return this.waiting
-      ? { entries: [...entries, { type: "custom_message", ...this.message() }], continue: true }
-      : undefined;
-  }
-
-  private message(): { customType: string; content: string; display: true; details: Carried } {
+  /** Gives all mail, as one message, to a parent that is idle or about to settle. */
+  deliver({ pi }: Parent, wake: boolean): void {
+    if (!this.waiting) return;
+    const triggerTurn = wake && this.mail.some(({ quiet }) => !quiet);
     const { texts, details } = this.take(() => true);
-    return { customType: MAIL, content: texts.join("\n\n"), display: true, details };
+    const message = { customType: MAIL, content: texts.join("\n\n"), display: true, details };
+    pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" });
   }
 }

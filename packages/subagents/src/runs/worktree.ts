@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
@@ -17,7 +17,7 @@ export interface Worktree {
 
 /** Ignored files that a build or an install makes again. Any other keeps the worktree. */
 const REBUILDABLE =
-  /(^|\/)(node_modules|dist|build|out|target|coverage|__pycache__|\.?venv|\.(\w+_)?cache|\.next|\.turbo|\.gradle)(\/|$)|\.(pyc|o|tsbuildinfo)$|\.DS_Store$/;
+  /(^|\/)(node_modules|dist|target|coverage|__pycache__|\.?venv|\.(\w+_)?cache|\.next|\.turbo|\.gradle)(\/|$)|\.(pyc|o|tsbuildinfo)$|\.DS_Store$/;
 
 /** Records the parent's files as they are now. It touches neither them nor the index. */
 export async function planWorktree(
@@ -49,41 +49,58 @@ export async function openWorktree({ origin, path, base, branch }: Worktree): Pr
 }
 
 /** Saves the work on its branch, and only then removes the tree. Returns what to tell the parent. */
-export async function closeWorktree(
-  { origin, path, base, branch }: Worktree,
-  keep: boolean,
-): Promise<string | undefined> {
+export async function closeWorktree(worktree: Worktree, keep: boolean): Promise<string | undefined> {
+  const { origin, path, base, branch } = worktree;
   if (!existsSync(path)) return undefined;
   if (keep) return worktreeNotes.kept(path, worktreeNotes.waiting);
   // With its `.git` file gone, git would look for a repository above the tree.
   const env = { GIT_CEILING_DIRECTORIES: dirname(path) };
-  let saved: string | undefined;
+  const notes: string[] = [];
   try {
     const commit = await commitAll(path, `Work of the subagent on ${branch}`, env);
-    if (commit !== base) {
-      await oneAtATime(() => git(origin, ["branch", "--force", "--no-track", branch, commit]));
-      saved = worktreeNotes.saved(
-        branch,
-        base,
-        await git(origin, ["diff", "--stat=100", "--stat-count=30", "--no-color", base, commit]),
-      );
-    }
+    if (commit !== base) notes.push(await saveOnBranch(worktree, commit));
     await git(path, ["update-ref", "--no-deref", "HEAD", commit], env);
     await git(path, ["read-tree", commit], env);
-    const ignored = await git(
-      path,
-      ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"],
-      env,
-    );
-    const precious = ignored.split("\0").filter((file) => file && !REBUILDABLE.test(file));
-    if (precious.length > 0)
-      return [saved, worktreeNotes.kept(path, worktreeNotes.ignored(precious))].join("\n").trim();
+    const { reason, dropped } = await beyondCommit(path, commit, env);
+    if (reason) return [...notes, worktreeNotes.kept(path, reason)].join("\n");
     // Without --force, git itself refuses while the tree holds anything that the commit does not.
     await oneAtATime(() => git(origin, ["worktree", "remove", path]));
-    return saved ?? worktreeNotes.unchanged;
+    return [notes[0] ?? worktreeNotes.unchanged, ...(dropped.length > 0 ? [worktreeNotes.dropped(dropped)] : [])].join(
+      "\n",
+    );
   } catch (error) {
-    return [saved, worktreeNotes.kept(path, worktreeNotes.unsaved((error as Error).message))].join("\n").trim();
+    return [...notes, worktreeNotes.kept(path, worktreeNotes.unsaved((error as Error).message))].join("\n");
   }
+}
+
+async function saveOnBranch({ origin, base, branch }: Worktree, commit: string): Promise<string> {
+  const earlier = await commitOf(origin, `refs/heads/${branch}`);
+  // The user may have committed on the branch since an earlier leg, so it only ever moves forward.
+  const forward = !earlier || (await git(origin, ["rev-list", "-1", earlier, `^${commit}`])) === "";
+  const name = forward ? branch : `${branch}-${commit.slice(0, 7)}`;
+  await oneAtATime(() => git(origin, ["branch", "--force", "--no-track", name, commit]));
+  const diffstat = await git(origin, ["diff-tree", "--stat=100", "--stat-count=30", base, commit]);
+  return worktreeNotes.saved(name, base, diffstat, forward && earlier !== commit ? earlier : undefined);
+}
+
+/** Why the tree must stay although its files are committed, and which ignored files go with it otherwise. */
+async function beyondCommit(
+  path: string,
+  commit: string,
+  env: Record<string, string>,
+): Promise<{ reason?: string; dropped: string[] }> {
+  const list = async (...args: string[]): Promise<string[]> =>
+    (await git(path, args, env)).split(/[\0\n]/).filter(Boolean);
+  const dropped = await list("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+  const nested = (await list("ls-files", "-z", "--stage"))
+    .filter((entry) => entry.startsWith("160000"))
+    .map((entry) => entry.slice(entry.indexOf("\t") + 1))
+    .filter((folder) => existsSync(join(path, folder)) && readdirSync(join(path, folder)).length > 0);
+  const files = [...nested, ...dropped.filter((file) => !REBUILDABLE.test(file))];
+  if (files.length > 0) return { reason: worktreeNotes.uncommittable(files), dropped };
+  const visited = await list("log", "--walk-reflogs", "--max-count=500", "--format=%H", "HEAD");
+  const [stray] = await list("rev-list", "-1", ...visited, "--not", commit, "--branches", "--tags", "--remotes");
+  return { reason: stray && worktreeNotes.strayCommit(stray), dropped };
 }
 
 /** A commit of all files in a checkout, made through a copy of its index, so that no hook runs and no ref moves. */
