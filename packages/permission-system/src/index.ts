@@ -56,7 +56,9 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     return kept && { messages: kept };
   });
 
-  pi.on("turn_end", () => {
+  // Not `turn_end`, for whose handlers Pi rebuilds the whole history.
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
     for (const name of pi.getActiveTools()) sent.add(name);
   });
 

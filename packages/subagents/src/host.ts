@@ -1,13 +1,16 @@
 // Every private or undocumented use of Pi is in this file, each with a public way that works less well.
 // test/host.test.ts fails when Pi changes under it.
+import { dirname } from "node:path";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import {
   AgentSession,
   type DefaultResourceLoader,
   type ExtensionAPI,
+  type FileEntry,
   type LoadExtensionsResult,
   type NormalizedBuildSystemPromptOptions,
+  SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
 
@@ -122,6 +125,15 @@ export function keepProvidersOf({ runtime }: LoadExtensionsResult): void {
     registerVirtualModel: ignore,
     unregisterVirtualModel: ignore,
   });
+}
+
+/** Opens a session file whose entries are at hand, so that siblings share their history and do not parse it again. */
+export function openSession(file: string, cwd: string, entries: FileEntry[] | undefined): SessionManager {
+  const stored = { persist: true, flushed: true, sessionFile: file, sessionDir: dirname(file) };
+  const manager = entries && SessionManager.inMemory(cwd, undefined, [...entries]);
+  const fits = manager && Object.keys(stored).every((field) => field in manager);
+  if (fits) Object.assign(manager, stored);
+  return fits ? manager : SessionManager.open(file, undefined, cwd);
 }
 
 /** Whether a prompt is on its way through `input` handlers. With no session, it cannot be known. */

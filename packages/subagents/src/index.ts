@@ -33,6 +33,16 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   });
   pi.registerMessageRenderer(MAIL, renderMail);
 
+  const stopListening = pi.on("after_provider_response", () => {
+    stopListening();
+    // What it throws, a real call throws again to somebody who can act on it.
+    const rehearse = () =>
+      handlers()
+        .then((loaded) => loaded.rehearse(parent()))
+        .catch(() => undefined);
+    if (pi.getActiveTools().includes("subagent")) setImmediate(rehearse);
+  });
+
   pi.registerCommand("agents", {
     description: "List the agents, their files, tools and problems",
     handler: async (_args, ctx) => (await commands()).showAgents(parent(), ctx),

@@ -13,12 +13,13 @@ test("Pi still has the private parts that src/host.ts uses", async () => {
         "agent.sessionId is the session's id": session?.agent.sessionId === ctx.sessionManager.getSessionId(),
         "DefaultResourceLoader.loadFinalExtensionSet exists": "loadFinalExtensionSet" in DefaultResourceLoader.prototype,
         "AgentSession counts prompts in preflight": session?._promptPreflightCount === 0,
+        "SessionManager keeps its file in plain fields": ["persist", "flushed", "sessionFile", "sessionDir"].every((field) => field in ctx.sessionManager),
         "the runtime queues providers": ["Provider", "NativeProvider", "VirtualModel"].every((kind) => ("pending" + kind + "Registrations") in runtime),
       }));
     })`;
   const s = await story({ files: { "~/probe.ts": probe }, extensions: ["~/probe.ts"] });
   const found = Object.entries(JSON.parse((await s.print("go")).stderr));
-  expect(found).toHaveLength(5);
+  expect(found).toHaveLength(6);
   expect(found.filter(([, holds]) => !holds).map(([what]) => what)).toEqual([]);
 });
 

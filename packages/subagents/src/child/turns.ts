@@ -26,10 +26,6 @@ export function takeTurns(
 
   pi.on("session_start", (_event, started) => {
     ctx = started;
-    const named = ctx.sessionManager
-      .getEntries()
-      .findLast((entry) => entry.type === "custom" && entry.customType === "active_agent");
-    if (!named) pi.appendEntry("active_agent", { name: spec.identity.agent });
   });
 
   async function prompt(messages: string[]): Promise<void> {

@@ -1,4 +1,4 @@
-// The parent's three tools. This module and all behind it load on first use.
+// The parent's three tools. This module and all behind it load after the session's first request.
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { discover } from "../discovery.ts";
 import { limitsOf, toolsOf } from "../resolve/choices.ts";
@@ -19,6 +19,8 @@ import { streamProgress } from "../views/progress.ts";
 import { showWidget } from "../views/widget.ts";
 import { causes, refusals, toChild, toParent } from "../wording.ts";
 import type { Parent } from "./session.ts";
+
+export { rehearse } from "./rehearsal.ts";
 
 const WAIT_MS = 120_000;
 
@@ -82,7 +84,8 @@ async function spawn(
     spec.name = `${spec.name}-${spec.id.slice(0, 4)}`;
     spec.identity.name = spec.name;
   }
-  const transcript = family.store.save(spec, seedOf(spec, moment, parent.ctx.sessionManager.getSessionFile()), prefix);
+  const { entries, text } = seedOf(spec, moment, parent.ctx.sessionManager.getSessionFile());
+  const transcript = family.store.save(spec, text, prefix);
   const { name, context, model, sessionId, worktree } = spec;
   const identity = {
     id: spec.id,
@@ -97,7 +100,7 @@ async function spawn(
   };
   family.start(
     { ...identity, ownOffset: family.store.sizeOf(transcript) },
-    { spec, prefix, transcript, lane: laneOf(parent, spec), messages: [] },
+    { spec, prefix, transcript, entries, lane: laneOf(parent, spec), messages: [] },
   );
   return { id: spec.id, background };
 }

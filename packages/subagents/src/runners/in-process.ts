@@ -9,13 +9,12 @@ import {
   type ExtensionFactory,
   type LoadExtensionsResult,
   parseArgs,
-  SessionManager,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import type { Command } from "../child/protocol.ts";
 import { playChild } from "../child/role.ts";
 import { viewOf } from "../discovery.ts";
-import { instantiate, keepProvidersOf } from "../host.ts";
+import { instantiate, keepProvidersOf, openSession } from "../host.ts";
 import { fullName } from "../resolve/models.ts";
 import { atMost } from "../waiting.ts";
 import { refusals } from "../wording.ts";
@@ -85,7 +84,7 @@ async function createSession(start: Start, role: ExtensionFactory): Promise<Agen
     modelRuntime: parent.session?.modelRuntime,
     settingsManager,
     resourceLoader: viewOf(resources, extensions, parent.warn),
-    sessionManager: SessionManager.open(start.transcript, undefined, spec.cwd),
+    sessionManager: openSession(start.transcript, spec.cwd, start.entries),
   });
   if (parent.session) keepProvidersOf(extensions);
   return session;

@@ -1,3 +1,4 @@
+import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
 import type { Command, Launch, Report } from "../child/protocol.ts";
 import { type Discovery, discover, narrow } from "../discovery.ts";
@@ -10,6 +11,8 @@ export interface Start {
   parent: Parent;
   launch: Launch;
   transcript: string;
+  /** All that the transcript holds, where that is known. */
+  entries?: FileEntry[];
   /** Narrowed by the child's filters. */
   resources: Discovery;
   /** This extension's path among them. */

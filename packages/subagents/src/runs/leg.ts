@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import type { Report, Settled } from "../child/protocol.ts";
 import type { Parent } from "../parent/session.ts";
 import { readAnswer } from "../resolve/answers.ts";
@@ -32,6 +33,8 @@ export interface LegPlan {
   spec: Spec;
   prefix?: AgentMessage[];
   transcript: string;
+  /** For a new run: what the transcript starts with. */
+  entries?: FileEntry[];
   lane: Lane;
   /** For a resumed run: what its parent says now. */
   messages: string[];
@@ -126,12 +129,13 @@ export class Leg {
       await openWorktree(spec.worktree);
       mkdirSync(spec.cwd, { recursive: true }); // It may be a folder that git ignores.
     }
-    for (;;) {
+    for (let { entries } = this.plan; ; entries = undefined) {
       const parent = await unlessAborted(this.owner.parent(), signal);
       try {
         this.child = (spec.isolation ? startOwnProcess : startInProcess)({
           ...(await prepareStart(parent, this.plan)),
           transcript,
+          entries,
           dialogs: this.owner.screen.dialogsFor({
             name: spec.name,
             signal,

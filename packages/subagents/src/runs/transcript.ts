@@ -1,52 +1,59 @@
 // A transcript is an ordinary Pi session file.
 import { readFileSync } from "node:fs";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
-import { CURRENT_SESSION_VERSION, parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
+import {
+  CURRENT_SESSION_VERSION,
+  type FileEntry,
+  parseSessionEntries,
+  type SessionEntry,
+} from "@earendil-works/pi-coding-agent";
 import type { Moment } from "../resolve/moment.ts";
 import type { Spec } from "../resolve/spec.ts";
 import { toChild } from "../wording.ts";
 import { LEDGER } from "./ledger.ts";
 
-/** The entry after the header, which holds the spec for `resume`. */
+/** The entry that holds the spec for `resume`. */
 const SPEC = "pi-kin.subagents.spec";
 
-const line = (entry: object): string => `${JSON.stringify(entry)}\n`;
+/** What a child's transcript holds before its first turn, as entries and as the file's text. */
+export interface Seed {
+  entries: FileEntry[];
+  text: string;
+}
 
-/** Siblings start from the same history, so it is written out once for each request of the parent's. */
-const histories = new WeakMap<object, string>();
+const seed = (entries: FileEntry[]): Seed => ({
+  entries,
+  text: entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""),
+});
 
-/** What a child's transcript holds before its first turn. */
-export function seedOf(spec: Spec, moment: Moment, parentSession: string | undefined): string {
+/** Siblings start from the same history, so it is made once for each request of the parent's. */
+const histories = new WeakMap<object, Seed>();
+
+export function seedOf(spec: Spec, moment: Moment, parentSession: string | undefined): Seed {
   const timestamp = new Date().toISOString();
-  const header = {
-    type: "session",
-    version: CURRENT_SESSION_VERSION,
-    id: spec.sessionId,
-    timestamp,
-    cwd: spec.cwd,
-    parentSession,
+  const header = seed([
+    { type: "session", version: CURRENT_SESSION_VERSION, id: spec.sessionId, timestamp, cwd: spec.cwd, parentSession },
+  ]);
+  const history = spec.origin ? (histories.get(moment.request) ?? seed(historyOf(moment.branch))) : seed([]);
+  if (spec.origin) histories.set(moment.request, history);
+  const drafts = [
+    ...(spec.origin ? callResults(spec, moment) : []).map((message) => ({ type: "message" as const, message })),
+    { type: "custom" as const, customType: SPEC, data: { version: 1, spec } },
+    // Other people's guards read this one.
+    { type: "custom" as const, customType: "active_agent", data: { name: spec.identity.agent } },
+  ];
+  const first = spec.origin ? moment.key : null;
+  const own = seed(
+    drafts.map((draft, n) => ({ ...draft, id: `seed${n}`, parentId: n === 0 ? first : `seed${n - 1}`, timestamp })),
+  );
+  return {
+    entries: [...header.entries, ...history.entries, ...own.entries],
+    text: header.text + history.text + own.text,
   };
-  const stored = {
-    type: "custom",
-    customType: SPEC,
-    id: "spec",
-    parentId: null,
-    timestamp,
-    data: { version: 1, spec },
-  };
-  const opening = line(header) + line(stored);
-  if (!spec.origin) return opening;
-  const history = histories.get(moment.request) ?? historyOf(moment.branch);
-  histories.set(moment.request, history);
-  const results = callResults(spec, moment).map((message, index) => {
-    const parentId = index === 0 ? moment.key : `result${index - 1}`;
-    return line({ type: "message", id: `result${index}`, parentId, timestamp, message });
-  });
-  return opening + history + results.join("");
 }
 
 /** The parent's branch, less what its compaction has dropped and what is about the parent alone. */
-function historyOf(branch: SessionEntry[]): string {
+function historyOf(branch: SessionEntry[]): SessionEntry[] {
   const firstKept = branch.findLast((entry) => entry.type === "compaction")?.firstKeptEntryId;
   const start = branch.findIndex(({ id }) => id === firstKept);
   const kept = branch.filter((entry, index) => {
@@ -55,7 +62,7 @@ function historyOf(branch: SessionEntry[]): string {
     if (entry.type === "custom") return !entry.customType.startsWith(LEDGER) && entry.customType !== "active_agent";
     return index > start && !["usage", "label", "session_info"].includes(entry.type);
   });
-  return kept.map((entry, index) => line({ ...entry, parentId: kept[index - 1]?.id ?? null })).join("");
+  return kept.map((entry, index) => ({ ...entry, parentId: kept[index - 1]?.id ?? null }));
 }
 
 /** Every call in the parent's last message needs a result. The child's own is its brief. */
