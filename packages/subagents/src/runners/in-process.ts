@@ -95,9 +95,10 @@ async function loadExtensions(
   role: ExtensionFactory,
   settingsManager: SettingsManager,
 ): Promise<LoadExtensionsResult> {
+  const needs = (tool: string): boolean => launch.spec.grant.allow.includes(tool) || !parent.session;
   const builtIn: Record<string, ExtensionFactory> = {
-    codemode: createCodemodeExtension(),
-    "tool-search": createToolSearchExtension(),
+    ...(needs("codemode") && { codemode: createCodemodeExtension() }),
+    ...(needs("tool_search") && { "tool-search": createToolSearchExtension() }),
     ...(parent.session ? {} : { mcp: createMcpExtension() }),
   };
   const loadable = (path: string): boolean =>
