@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 
-export interface Process {
+interface Process {
   pid: number;
   megabytes: number;
 }
 
 /** A process and all of its descendants, with their resident memory. */
-export function processTree(root: number): Process[] {
+function processTree(root: number): Process[] {
   const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" })
     .trim()
     .split("\n")

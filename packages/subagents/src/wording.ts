@@ -12,7 +12,7 @@ export const WORD = "subagent-message";
 
 const TAGS = ["subagent_brief", "subagent_result", "subagent_note"];
 /** Nothing that a child, a file or a task says can pose as a brief or a result. */
-export const quoted = (text: string): string => asText(text, TAGS);
+const quoted = (text: string): string => asText(text, TAGS);
 
 export const ABOUT = {
   subagent: "Hand a task to a subagent and get its final text. Calls in one message run as siblings.",
@@ -106,7 +106,7 @@ export function environment({ cwd, worktree, tools, undeclared, avoidCodemode }:
   );
 }
 
-export function signature({ name, parameters }: ToolInfo): string {
+function signature({ name, parameters }: ToolInfo): string {
   const { properties = {}, required = [] } = parameters as {
     properties?: Record<string, { type?: string }>;
     required?: string[];

@@ -21,7 +21,7 @@ export const entriesOf = (file) =>
 export const briefOf = (request) => request.messages.find(({ text }) => text.startsWith("<subagent_brief>"))?.text;
 
 /** Who sent a request: `parent`, `summary` for a compaction, or a child by the first word of its task. */
-export function sender(request) {
+function sender(request) {
   if (/summariz/i.test(request.system.slice(0, 100))) return "summary";
   return /\nTask:\n(\w+)/.exec(briefOf(request) ?? "")?.[1] ?? "parent";
 }

@@ -34,7 +34,6 @@ test.each([60, 120])("at %i columns a run can be watched, steered and stopped", 
   expect((await until(() => s.from("scout")[2])).last).toContain("try the tests");
   terminal.press("x");
   expect(await terminal.waitFor("Noted.")).toMatch(/■ scout stopped[^\n]*\n +The user stopped it./);
-  if (process.env.SHOW) console.log(widget, terminal.screen());
 });
 
 test.each([60, 120])(
@@ -66,6 +65,5 @@ test.each([60, 120])(
     answer.open();
     await terminal.waitFor(/✓ scout done[\s\S]*SCOUT_ANSWER[\s\S]*All done./);
     await until(() => !terminal.screen().includes("/subagents to follow"));
-    if (process.env.SHOW) console.log(collapsed, terminal.screen());
   },
 );
