@@ -6,7 +6,12 @@ import { delegate, hang, holds, isRunning, results, STRANGERS, story, subagents,
 const apart = (task, more) => delegate(task, { isolation: "process", name: task, ...more });
 const read = call("read", { path: "a.txt" });
 const tellPid = call("bash", { command: "echo $PPID > pid" });
-const pidOf = (s) => Number(readFileSync(s.path("pid"), "utf8"));
+
+function pidOf(s) {
+  const pid = Number(readFileSync(s.path("pid"), "utf8"));
+  expect(pid).toBeGreaterThan(1); // An empty file reads as 0, and a signal to 0 reaches the whole process group.
+  return pid;
+}
 
 test("a child in its own process has the same prefix and limits, and no secret on its command line", async () => {
   // Loaded before Pi renames the process, so it records the command line as it was given.
