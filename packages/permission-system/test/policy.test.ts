@@ -309,7 +309,7 @@ test("the examples of docs/permissions.md hold", () => {
     const guard = judgeIn(sandbox({ [USER_POLICY]: policy, ".env": "", "src/a.ts": "", "build/a.js": "" }));
     expect(guard.policy.warnings).toEqual([]);
     for (const row of table.trim().split("\n")) {
-      const [, tool, text, verdict] = /^\| (\S+) \| `(.*?)` \| (\w+) \|/.exec(row.replaceAll("\\|", "|"));
+      const [, tool, text, verdict] = /^\| (\S+) +\| `(.*?)` +\| (\w+) +\|/.exec(row.replaceAll("\\|", "|"));
       expect(guard.action(tool, { command: text, path: text, agent: text }), row).toBe(verdict);
     }
   }
