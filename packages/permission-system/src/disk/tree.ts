@@ -4,7 +4,7 @@ import ignore from "ignore";
 import { matchesGlob } from "../policy/wildcard.ts";
 import { absolute, followLinks, isFolder, statOf, under } from "./paths.ts";
 
-export const MAX_ENTRIES = 100_000;
+const MAX_ENTRIES = 100_000;
 const MAX_CACHED_FOLDERS = 20_000;
 /** Judged as one entry. They are huge, and the keys in them are other people's test data. */
 const NOT_ENTERED = new Set([".git", "node_modules", ".venv", "site-packages", "__pycache__"]);

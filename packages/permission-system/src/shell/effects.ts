@@ -90,7 +90,7 @@ export interface Invocation {
   script(text: Arg, how?: Inner & { params?: Arg[] }): void;
 }
 
-export interface Inner {
+interface Inner {
   cwd?: string;
   covered?: boolean;
   /** The inner command does not get this one's input. */

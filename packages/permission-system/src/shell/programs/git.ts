@@ -53,7 +53,9 @@ function tracked(pathspecs: Arg[], everything: boolean): { roots: Arg[]; walk: W
     !ignored?.(entry) &&
     !excluded.some((glob) => fits(glob, entry)) &&
     (!hasGlob || entry.kind === "folder" || wanted.some(({ text }) => fits(text, entry)));
-  return { roots: orHere(hasGlob ? [] : wanted), walk: { keeps } };
+  const whole = hasGlob || (wanted.length === 1 && /^\.\/?$/.test(joinArgs(wanted).text));
+  const roots = wanted.map((root) => ({ ...root, text: root.text.replace(/^\.\/(?=.)/, "") }));
+  return { roots: orHere(whole ? [] : roots), walk: { keeps } };
 }
 
 function grep(call: Invocation, cwd: string): Behaviour {

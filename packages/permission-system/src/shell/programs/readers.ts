@@ -48,7 +48,7 @@ export const READERS: Record<string, Program> = {
   printf,
   pwd: ({ cwd }) => ({ nature: "reads", output: printing(cwd) }),
   ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
-  ...each("which type whereis tr yes", program(TEXT)),
+  ...each("which type whereis tr yes df", program(TEXT)),
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
   date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, ({ has, operands }) =>
@@ -65,7 +65,12 @@ export const READERS: Record<string, Program> = {
   tree: program({ operands: ["list"], text: "-L -I -P --filelimit", writes: "-o" }),
   du: program({ operands: ["list"], text: "-d --max-depth --exclude -t -B", unknown: "--files0-from" }),
   stat: program({ operands: ["list"], text: "-c --format --printf -f" }),
-  ...each("df readlink", program({ operands: ["list"] })),
+  readlink: program({ operands: ["list"] }),
+  // These two open a file, and show no more of it than a size or a kind.
+  wc: program({ operands: ["list"], unknown: "--files0-from" }, ({ operands }) =>
+    operands.length > 0 ? {} : printsWord(),
+  ),
+  file: program({ operands: ["list"], text: "-F -e", reads: "-m", unknown: "-f --files-from -C --compile" }),
   realpath: program({ operands: ["list"] }, printsOf(String)),
 
   cat: program({}, ({ operands, given }, { stdin }) => (operands.length + given.length > 0 ? {} : { output: stdin })),
@@ -80,7 +85,6 @@ export const READERS: Record<string, Program> = {
     passesLines,
   ),
   uniq: program({ operands: ["read", "write"], text: "-f -s -w" }, passesLines),
-  wc: program({ unknown: "--files0-from" }, ({ operands }) => (operands.length > 0 ? {} : printsWord())),
   cut: program({ text: "-d -f -c -b --delimiter --fields" }),
   nl: program({ text: "-b -n -s -v -w -i" }),
   paste: program({ text: "-d --delimiters" }),
@@ -90,7 +94,6 @@ export const READERS: Record<string, Program> = {
   ...each("od hexdump strings", program({ text: "-A -j -N -t -n -e" })),
   xxd: program({ operands: ["read", "write"], text: "-l -s -c -g -o" }),
   base64: program({ text: "-w -b", writes: "-o --output" }),
-  file: program({ text: "-F -e", reads: "-m", unknown: "-f --files-from -C --compile" }),
   ...each("rev comm cmp zcat cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
   shasum: program({ text: "-a" }),
 };

@@ -7,7 +7,10 @@ import { MAX_WORDS } from "../limits.ts";
 import { each, type Options } from "../options.ts";
 import { optionsOf } from "./table.ts";
 
-export const orHere = (roots: Arg[]): Arg[] => (roots.length > 0 ? roots : [literal(".")]);
+/** The root that nobody named. Programs print its files with no `./`, which matters to a later `grep '^src/'`. */
+const HERE = literal(".");
+
+export const orHere = (roots: Arg[]): Arg[] => (roots.length > 0 ? roots : [HERE]);
 
 /** The paths under the roots that a walk finds, spelled as a program would print them. */
 export function listing(
@@ -18,11 +21,13 @@ export function listing(
 ): Output {
   const lines = (): string[] | undefined => {
     const found: string[][] = [];
-    for (const { text, known } of roots) {
+    for (const given of roots) {
+      const { text, known } = given;
+      const start = given === HERE ? "" : text.replace(/\/?$/, "/");
       const root = followLinks(absolute(cwd, text));
       const { entries, complete } = walkTree(root, walk);
       if (!known || !complete) return undefined;
-      found.push(isFolder(root) ? entries.filter(prints).map(({ relative }) => `${text}/${relative}`) : [text]);
+      found.push(isFolder(root) ? entries.filter(prints).map(({ relative }) => start + relative) : [text]);
     }
     return found.flat().length > MAX_WORDS ? undefined : found.flat();
   };
@@ -36,11 +41,20 @@ function searchIn(call: Invocation, roots: Arg[], walk: Walk, exclusion: Search[
   }
 }
 
-/** The lines of its input that grep lets through. A pattern that is more than plain text may let all through. */
-function filtered({ stdin }: Invocation, options: Options, [pattern, second]: Arg[]): Output | undefined {
+const WORDS = String.raw`(?:[\w/. ^$|-]|\\\.)*`;
+/** Text, anchors, alternatives and one group. With no repetition, matching cannot take long. */
+const SIMPLE = new RegExp(String.raw`^${WORDS}(?:\(${WORDS}\)${WORDS})?$`);
+
+/** The lines of its input that grep lets through. A pattern that is not simple may let all through. */
+function filtered({ name, stdin }: Invocation, options: Options, patterns: Arg[]): Output | undefined {
   if (!stdin || !options.given.every(({ flag }) => /^-[vEFeiz]$/.test(flag))) return undefined;
-  const plain = pattern?.known && !second && !options.has("-F") && /^\^?([\w/. -]|\\\.)+\$?$/.test(pattern.text);
-  const test = plain ? new RegExp(pattern.text, options.has("-i") ? "i" : "") : undefined;
+  const extended = options.has("-E") || name === "egrep" || name === "rg";
+  // In a basic pattern, these three are special only with a backslash.
+  const swap = (mark: string): string => (mark.length > 1 ? mark.slice(1) : `\\${mark}`);
+  const sources = patterns.map(({ text }) => (extended ? text : text.replace(/\\?[(|)]/g, swap)));
+  const isFixed = options.has("-F") || name === "fgrep";
+  const simple = !isFixed && patterns.every(({ known }) => known) && sources.every((source) => SIMPLE.test(source));
+  const test = simple ? new RegExp(sources.join("|"), options.has("-i") ? "i" : "") : undefined;
   return { lines: () => stdin.lines()?.filter((line) => !test || test.test(line) !== options.has("-v")) };
 }
 
