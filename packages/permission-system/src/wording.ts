@@ -13,6 +13,7 @@ const DOUBTS = {
   argument: "an argument known only when it runs could match a restricting rule",
   script: "it runs a script that cannot be read beforehand",
   runs: "an option or script in it can run programs or write files",
+  secretVariable: "it could show the value of a variable that is named like a secret",
   shell: "it prints the environment or changes how the shell works",
 } as const;
 
@@ -66,6 +67,7 @@ function alternatives({ by, exclusion }: Finding, policy: Policy): string | unde
   if (exclusion === "") return "The search would open that file. Search a narrower folder, or use the grep tool.";
   if (by === "unreadable") return `The user has to fix ${policy.unreadable}`;
   if (by === "readOnlyMode") return "Reading and searching pass. Describe the change instead of making it.";
+  if (by === "secretVariable") return 'To see whether it is set, `[ -n "$NAME" ] && echo set` passes.';
   if (by === "secret")
     return "An example file, such as .env.example, would pass. So would a file that the user's `path` rules name.";
   if (typeof by === "string")

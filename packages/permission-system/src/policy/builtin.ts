@@ -21,11 +21,11 @@ export const PLUMBING_TOOLS = new Set([
 const endings = (...sources: string[]): RegExp => new RegExp(`(?:${sources.join("|")})$`, "i");
 
 const SECRET = endings(
-  String.raw`\.env|/\.env[.-][^/]+|/\.envrc|/\.dev\.vars`,
+  String.raw`\.env|/\.env([._-][^/]+|~)|/\.envrc|/\.dev\.vars`,
   String.raw`\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx)|/id_(rsa|dsa|ecdsa|ed25519)[^/.]*`,
   String.raw`/\.(ssh|gnupg|password-store)/.+`,
   String.raw`/\.?(credentials|secrets?)\.(json|ya?ml|toml|ini)|/credentials|/(service[-_]?account|client_secret)[^/]*\.json`,
-  String.raw`/[._]netrc|/\.(git-credentials|pgpass|pypirc|htpasswd|vault-token|my\.cnf)|\.tfstate`,
+  String.raw`/[._]netrc|/\.(git-credentials|pgpass|pypirc|htpasswd|vault-token|my\.cnf)|\.tfstate(\.backup)?`,
   String.raw`/\.docker/config\.json|/\.kube/config|/gh/hosts\.yml|/gcloud/.*(credentials|tokens)[^/]*|/\.aws/sso/.+`,
   "^/proc/.+/environ|^/etc/g?shadow",
 );

@@ -6,7 +6,7 @@ import { type Arg, type Behaviour, type Effect, type Invocation, literal, type O
 import { joinArgs, parseOptions } from "./options.ts";
 import { programNamed } from "./programs/index.ts";
 import { agreeing, type State, settled, withParams, withVariable } from "./state.ts";
-import { hidesCommand, isHarmless, SECRET_NAME } from "./variables.ts";
+import { hidesCommand, holdsSecret, isHarmless } from "./variables.ts";
 
 /** What a simple command needs from the walk around it. */
 export interface Context {
@@ -44,8 +44,8 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
   if (!program.known) call.doubt("program");
   const after = runInShell(call, state, context);
   const behaviour: Behaviour = after ? { nature: "nothing" } : programNamed(name)(call);
-  const showsSecret = args.some(({ text, known }) => !known && SECRET_NAME.test(text));
-  const nature = showsSecret && behaviour.nature === "reads" ? "anything" : behaviour.nature;
+  const { nature } = behaviour;
+  if (nature === "reads" && args.some(holdsSecret)) call.doubt("secretVariable");
   if (nature !== "nothing") call.file(literal("."), "list");
 
   const shown = [{ ...program, text: name }, ...(behaviour.args ?? args)];

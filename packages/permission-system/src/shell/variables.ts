@@ -35,4 +35,9 @@ export function isHarmless(name: string, value: Arg, exported: boolean): boolean
 /** Arithmetic on such a text, as `test` may do, runs the command in its brackets. */
 export const hidesCommand = (text: string): boolean => /\w\[[^\]]{0,200}(\$\(|`)/.test(text);
 
-export const SECRET_NAME = /API_?KEY|_KEY\b|TOKEN|SECRET|PASSW|CREDENTIAL/;
+const SECRET_NAME = String.raw`\w{0,80}(API_?KEY|_(KEY|PAT|PASS|DSN)\b|TOKEN|SECRET|PASSW|CREDENTIAL|(DATABASE|DB|REDIS|MONGO(DB)?)_UR[IL])`;
+/** `${KEY:+set}` shows only that there is a value, and `${!name}` may be any variable. */
+const SECRET_VALUE = new RegExp(String.raw`\$\{!\w+[}:]|\$\{?${SECRET_NAME}(?!\w*:?\+)`);
+
+/** Whether a word holds the value of an inherited variable that is named like a secret. */
+export const holdsSecret = ({ text, known }: Arg): boolean => !known && SECRET_VALUE.test(text);

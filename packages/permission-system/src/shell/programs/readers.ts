@@ -3,7 +3,7 @@ import { absolute, isFolder } from "../../disk/paths.ts";
 import { walkTree } from "../../disk/tree.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options } from "../options.ts";
-import { SECRET_NAME } from "../variables.ts";
+import { holdsSecret } from "../variables.ts";
 import { program, type Usage } from "./table.ts";
 
 const TEXT: Usage = { operands: ["text"] };
@@ -56,10 +56,15 @@ export const READERS: Record<string, Program> = {
   ),
   hostname: program(TEXT, ({ operands, has }) => (operands.length > 0 || has("-F") ? { nature: "anything" } : {})),
   printenv: program(TEXT, ({ operands }) =>
-    operands.length > 0 && !SECRET_NAME.test(joinArgs(operands).text) ? {} : { nature: "anything" },
+    operands.length > 0 &&
+    operands.every(({ text, known }) => known && !holdsSecret({ text: `$${text}`, known: false }))
+      ? {}
+      : { nature: "anything" },
   ),
-  // With a bare `e`, ps prints every process's environment.
-  ps: program(TEXT, ({ operands }) => (/^[a-z]*e[a-z]*$/.test(operands[0]?.text ?? "") ? { nature: "anything" } : {})),
+  // With `-E` or a bare `e`, ps prints every process's environment.
+  ps: program({ ...TEXT, text: "-o -p -C --sort" }, ({ operands, has }) =>
+    has("-E") || operands.some(({ text }) => /^[a-z]*e[a-z]*$/.test(text)) ? { nature: "anything" } : {},
+  ),
 
   ls: program({ operands: ["list"], text: "-I --ignore --hide -w" }, listed),
   tree: program({ operands: ["list"], text: "-L -I -P --filelimit", writes: "-o" }),
