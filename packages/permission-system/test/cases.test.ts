@@ -37,6 +37,7 @@ describe("commands.txt", () => {
     "git reset --hard *",
     "sudo *",
     "npm publish *",
+    "pip install *",
     "kubectl delete *",
     "curl * | sh",
   ];

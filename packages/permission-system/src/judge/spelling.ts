@@ -55,13 +55,20 @@ function partsOf(program: string, words: string[], synonyms: string[][]): Parts 
 }
 
 /**
- * Tests whether a pattern means this command in another spelling: the program by another path, flags in another order
+ * Tests whether a pattern means this command in another spelling: the program by another path or with a version, flags in another order
  * or form, or options before the subcommand.
  */
 export function otherSpellings([written = "", ...args]: string[]): (pattern: string) => boolean {
   const program = basename(written)
     .toLowerCase()
     .replace(/\.exe$/, "");
+  const tests = [...new Set([program, program.replace(/^(python|pip)[\d.]+$/, "$1")])].map((name) =>
+    spellingsOf(name, args),
+  );
+  return (pattern) => tests.some((test) => test(pattern));
+}
+
+function spellingsOf(program: string, args: string[]): (pattern: string) => boolean {
   let read: { synonyms: string[][]; command: Parts } | undefined;
   return (pattern) => {
     if (!pattern.startsWith(program) || (pattern.length > program.length && pattern[program.length] !== " "))

@@ -1,6 +1,7 @@
-import { basename } from "node:path";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
-import type { Nature, Program } from "../effects.ts";
+import { type Nature, type Program, printing } from "../effects.ts";
 import { each, parseOptions } from "../options.ts";
 import { mentions, program, type Usage, unlisted } from "./table.ts";
 
@@ -49,6 +50,16 @@ const inPlace: Program = (call) => {
   return { nature: "anything" };
 };
 
+/** The words after zip's `-x` are left out of the archive. */
+const zip: Program = (call) => {
+  let flag = "";
+  const args = call.args.filter(({ text }) => {
+    if (text.startsWith("-")) flag = text;
+    return flag !== "-x";
+  });
+  return unlisted({ ...call, args });
+};
+
 /** Programs whose ordinary work is to change files. */
 export const CHANGERS: Record<string, Program> = {
   mkdir: program({ ...EDITS, text: "-m --mode" }),
@@ -67,5 +78,10 @@ export const CHANGERS: Record<string, Program> = {
   ...each("perl ruby", inPlace),
   curl: saving("-o --output"),
   wget: saving("-O --output-document"),
+  mktemp: (call) =>
+    call.args.every(({ text }) => text === "-d")
+      ? { nature: "anything", output: printing(join(tmpdir(), "tmp.XXXXXXXXXX")) }
+      : unlisted(call),
   dd,
+  zip,
 };

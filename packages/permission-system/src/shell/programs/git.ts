@@ -137,7 +137,10 @@ function change(call: Invocation, cwd: string): Behaviour {
   if (options.has("--upload-pack --receive-pack --extcmd")) call.doubt("runs");
   const attached = options.given.flatMap(({ flag, value }) => (value && !valued.includes(flag) ? [value] : []));
   // Taking a secret out of the index neither shows nor changes it.
-  if (!(name === "rm" && options.has("--cached"))) mentions(call, [...options.operands, ...attached], cwd);
+  const unstages = /^(rm|restore|reset)$/.test(name) && (name === "reset" || options.has("--cached --staged -S"));
+  if (!unstages || options.has("-p --patch -W --worktree --pathspec-from-file")) {
+    mentions(call, [...options.operands, ...attached], cwd, /^(add|commit)$/.test(name) ? "read" : "mention");
+  }
   return { nature: "anything" };
 }
 

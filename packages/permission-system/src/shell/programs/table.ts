@@ -43,13 +43,15 @@ export function program(usage: Usage, more?: (options: Options, call: Invocation
   };
 }
 
-/** Judges the words that look like paths, also after `--flag=`, `-f` or `@`. */
-export function mentions(call: Invocation, args: Arg[], cwd = call.cwd): void {
-  for (const { text } of args.filter(({ known }) => known)) {
+/** Judges the words that look like paths, also after `--flag=`, `-f` or `@`, but not those that are being left out. */
+export function mentions(call: Invocation, args: Arg[], cwd = call.cwd, access: Access = "mention"): void {
+  const isExcluded = ({ text }: Arg, index: number): boolean =>
+    /^--exclude(-dir)?=/.test(text) || /^--exclude(-dir)?$/.test(args[index - 1]?.text ?? "");
+  for (const { text } of args.filter((arg, index) => arg.known && !isExcluded(arg, index))) {
     const inner = text.replace(/^([\w.-]+=[@<]?|-\w@?|@|file:\/\/)/, "");
     const paths = [text, inner].flatMap((word) => (/\n/.test(word) && !/[ \t]/.test(word) ? word.split("\n") : word));
     for (const path of new Set(paths)) {
-      if (looksLikePath(cwd, path)) call.file({ text: path, known: true }, "mention", cwd);
+      if (looksLikePath(cwd, path)) call.file({ text: path, known: true }, access, cwd);
     }
   }
 }

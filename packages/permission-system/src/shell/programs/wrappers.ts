@@ -37,6 +37,19 @@ const launcher =
     return unlisted({ ...call, args: call.args.slice(0, call.args.length - options.operands.length) });
   };
 
+/** A launcher that takes its command after `--`. */
+const afterDashes: Program = (call) => {
+  const at = call.args.findIndex(({ text }) => text === "--");
+  if (at >= 0) call.run(call.args.slice(at + 1), { covered: true });
+  return unlisted(at < 0 ? call : { ...call, args: call.args.slice(0, at) });
+};
+
+/** `python -m pip` is pip. */
+const python: Program = (call) => {
+  if (call.args[0]?.text === "-m") call.run(call.args.slice(1), { covered: true });
+  return unlisted(call);
+};
+
 const env: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-u --unset -C --chdir -S --split-string", inOrder: true });
   const [folder] = options.values("-C --chdir");
@@ -125,9 +138,17 @@ export const WRAPPERS: Record<string, Program> = {
   ...each("sh bash zsh dash ksh ash", shell),
   ...each("sudo doas", launcher("-u -g -h -p -C -D -R -T -U --user --group")),
   ...each("strace ltrace xvfb-run cross-env dotenv", launcher("-o -e -p -s")),
-  ...each("npx bunx pnpx uvx", launcher("-p --package -c --call --from --with")),
-  ...each("npm pnpm yarn bundle", launcher("-p --package -c --call --filter -F --prefix -C", /^(exec|dlx)$/)),
-  ...each("uv poetry pipenv pdm conda", launcher("--with --python -p -n --project --extra --group", /^run$/)),
+  ...each("npx bunx pnpx uvx corepack", launcher("-p --package -c --call --from --with --python -w --workspace")),
+  ...each(
+    "npm pnpm yarn bun bundle",
+    launcher("-p --package -c --call --filter -F --prefix -C --dir --cwd --workspace", /^(exec|dlx|x)$/),
+  ),
+  ...each(
+    "uv poetry pipenv pdm conda",
+    launcher("--with --python -p -n --name --project --directory -C --package --extra --group --env-file", /^run$/),
+  ),
+  ...each("python python3", python),
+  ...each("mise op doppler infisical aws-vault", afterDashes),
   ...each(
     "su script",
     program({ nature: "anything", operands: ["text"], text: "-c --command" }, (options, call) => {
