@@ -32,6 +32,7 @@ const READS_WHEN: Record<string, (options: Options) => boolean> = {
   ...each("worktree notes", firstIs(/^list$/)),
   submodule: firstIs(/^(status|summary|)$/),
   reflog: (options) => !firstIs(/^(expire|delete|drop|write)$/)(options),
+  clean: ({ has }) => has("-n --dry-run") && !has("-e --exclude --no-dry-run"),
   "symbolic-ref": ({ operands, has }) => operands.length === 1 && !has("-d --delete"),
   config: (options) =>
     !options.given.some(({ flag }) => /^(-[ef]$|--(unset|edit|add|re|file))/.test(flag)) &&

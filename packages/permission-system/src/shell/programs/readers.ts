@@ -4,7 +4,7 @@ import { walkTree } from "../../disk/tree.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options } from "../options.ts";
 import { holdsSecret } from "../variables.ts";
-import { program, type Usage } from "./table.ts";
+import { program, type Usage, unlisted } from "./table.ts";
 
 const TEXT: Usage = { operands: ["text"] };
 
@@ -42,13 +42,26 @@ function listed({ operands, given, has }: Options, { cwd }: Invocation): Partial
   return { output: { lines: () => (operands.length > 0 ? operands : [literal(".")]).flatMap(namesIn) } };
 }
 
+/** An archiver only reads when these are its only flags. */
+const readsWhen =
+  (flags: RegExp): Program =>
+  (call) => {
+    const [first, ...rest] = call.args;
+    // To tar, `host:file` is on another machine.
+    if (!flags.test(first?.text ?? "") || rest.some(({ text }) => /^-|:/.test(text))) return unlisted(call);
+    for (const file of rest) call.file(file, "read");
+    return { nature: "reads" };
+  };
+
 /** Programs that only read, unless a flag says otherwise. */
 export const READERS: Record<string, Program> = {
   echo,
   printf,
   pwd: ({ cwd }) => ({ nature: "reads", output: printing(cwd) }),
   ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
-  ...each("which type whereis tr yes df", program(TEXT)),
+  ...each("which type whereis tr yes df cal numfmt getconf", program(TEXT)),
+  ...each("lscpu lsb_release sw_vers pgrep lsof netstat jobs", program(TEXT)),
+  ss: program({ ...TEXT, unknown: "-K --kill -D --diag -F --filter" }),
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
   date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, ({ has, operands }) =>
@@ -99,6 +112,9 @@ export const READERS: Record<string, Program> = {
   ...each("od hexdump strings", program({ text: "-A -j -N -t -n -e" })),
   xxd: program({ operands: ["read", "write"], text: "-l -s -c -g -o" }),
   base64: program({ text: "-w -b", writes: "-o --output" }),
-  ...each("rev comm cmp zcat cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
+  ...each("rev comm cmp bc zcat zipinfo cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
   shasum: program({ text: "-a" }),
+  tar: readsWhen(/^-?(?=\w*t)[tvzjJ]+f$/),
+  unzip: readsWhen(/^-[lt]$/),
+  ...each("gzip gunzip", readsWhen(/^-(dc|cd|c|l|t)$/)),
 };

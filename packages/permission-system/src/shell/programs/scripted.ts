@@ -43,16 +43,20 @@ const sed: Program = (call) => {
   return { nature: "reads" };
 };
 
+const STRING = /"(?:\\.|[^"\\\n])*"/g;
+
 const awk: Program = (call) => {
   const unknown = "-f --file -i --include -l --load -E --exec -o -p -d";
   const options = optionsOf(call, { text: "-F -v -e --source --assign --field-separator", unknown });
   const files = [...options.operands];
   for (const { text, known } of options.has("-e --source") ? options.values("-e --source") : files.splice(0, 1)) {
-    const code = text.replace(/"(?:\\.|[^"\\\n])*"/g, '""');
+    const code = text.replace(STRING, '""').replace(/[,\\][ \t]*\n/g, " ");
     // In brackets, `>` compares. Elsewhere in a print statement it redirects.
     const redirects = /\bprintf?\b[^;}\n]{0,500}[>|]/.test(code.replace(/\([^()]*\)/g, ""));
-    if (!known || redirects || /\bsystem\s*\(|\b(getline|ENVIRON|ARGV)\b|@(load|include)/.test(text))
-      call.doubt("runs");
+    // A bare `getline` takes the next line of the input.
+    const reachesOut =
+      /\bsystem\s*\(|\b(ENVIRON|ARGV)\b|@(load|include)|\|&?[\s\\]*getline|\bgetline\b(?!( \w+)? ?[;})])/;
+    if (!known || redirects || reachesOut.test(text)) call.doubt("runs");
   }
   for (const file of files) if (!/^\w+=/.test(file.text)) call.file(file, "read");
   return { nature: "reads" };

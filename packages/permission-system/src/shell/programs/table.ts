@@ -1,6 +1,7 @@
 import { looksLikePath } from "../../disk/paths.ts";
 import type { Access, Arg, Behaviour, Invocation, Nature, Program } from "../effects.ts";
 import { type Options, parseOptions } from "../options.ts";
+import { isQuery } from "./queries.ts";
 
 /** What a program does with its arguments. Flags are separated by spaces. */
 export interface Usage {
@@ -56,16 +57,9 @@ export function mentions(call: Invocation, args: Arg[], cwd = call.cwd, access: 
   }
 }
 
-const TOOLCHAIN =
-  /^(node|npm|npx|pnpm|yarn|bun|deno|tsc|python[\d.]*|pip3?|uv|poetry|ruby|gem|cargo|rustc|go|java|gcc|clang|make|cmake|docker|gh|php|dotnet)$/;
-const QUERY = /^(\S+ (--version|-V|--help)|(node|npm|pnpm|yarn|bun|tsc|ruby|php) -v|go version|java -version)$/;
-const LISTING =
-  /^((npm|pnpm) (ls|list|why|explain)|pip3? (list|show|freeze))( (--depth=\d+|--json|--all|[@\w][\w./-]*))*$/;
-
 /** Any program that the table does not describe. */
 export const unlisted: Program = (call) => {
-  const text = [call.name, ...call.args.map((arg) => arg.text)].join(" ");
-  if (TOOLCHAIN.test(call.name) && (QUERY.test(text) || LISTING.test(text))) return { nature: "reads" };
+  if (isQuery([call.name, ...call.args.map((arg) => arg.text)].join(" "))) return { nature: "reads" };
   mentions(call, call.args);
   return { nature: "anything" };
 };

@@ -84,6 +84,8 @@ const shell: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-o -O --rcfile --init-file", inOrder: true });
   if (options.has("-O --rcfile --init-file -i")) call.doubt("shell");
   const [first, , ...params] = options.operands;
+  // `bash -n file` checks the syntax and runs nothing.
+  if (call.args.length === 2 && call.args[0]?.text === "-n" && first) return program({})(call);
   const piped = call.stdin?.exact && (!first || options.has("-s")) ? call.stdin.lines() : undefined;
   const script = options.has("-c") ? first : piped && literal(piped.join("\n"));
   if (!script) {
