@@ -47,7 +47,8 @@ export async function startTerminal(
     waitFor,
     async submit(line) {
       type(line);
-      await waitFor(line.slice(0, 20));
+      // A command must end its line, since a hint on the screen may name it too. A long text wraps.
+      await waitFor(line.length > 20 ? line.slice(0, 20) : `${line}\n`);
       press("Enter");
     },
   };
