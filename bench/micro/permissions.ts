@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { judge } from "../../packages/permission-system/src/judge/call.ts";
 import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
 import { placeOf } from "../../packages/permission-system/src/policy/place.ts";
+import type { Measurement } from "../sections/micro.ts";
+import { median } from "../trials.ts";
 
 const CALLS = [
   ...[
@@ -35,23 +37,18 @@ function verdictTime(home: string, ruleCount: number): number {
     for (const call of CALLS) judge(call, { place, policy, mode: "default", approvals: () => [] });
     return (performance.now() - start) / CALLS.length;
   });
-  return rounds.sort((a, b) => a - b)[rounds.length / 2] ?? Number.NaN;
+  return median(rounds);
 }
 
-export async function measure(): Promise<{ name: string; value: number; unit: string; mark?: number }[]> {
+export async function measure(): Promise<Measurement[]> {
   const home = mkdtempSync(join(tmpdir(), "pi-kin-bench-"));
   try {
     mkdirSync(join(home, "project/src"), { recursive: true });
     for (const name of ["a", "b", "c"]) writeFileSync(join(home, `project/src/${name}.ts`), "");
     const typical = verdictTime(home, 30);
     return [
-      { name: "A typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
-      {
-        name: "Time of a verdict with ten times the rules",
-        value: verdictTime(home, 300) / typical,
-        unit: "×",
-        mark: 10,
-      },
+      { name: "a typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
+      { name: "time for ten times the rules", value: verdictTime(home, 300) / typical, unit: "×", mark: 12 },
     ];
   } finally {
     rmSync(home, { recursive: true, force: true });

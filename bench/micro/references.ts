@@ -5,20 +5,14 @@ import { createEventBus, type ExtensionAPI, type ExtensionContext } from "@earen
 import { addContextFiles } from "@pi-kin/prompt-sections";
 import { createSandbox, type Sandbox } from "@pi-kin/testkit";
 import type { Copy } from "../../packages/file-reference/src/copy.ts";
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  /** The upper bound. */
-  mark?: number;
-}
+import type { Measurement } from "../sections/micro.ts";
+import { median } from "../trials.ts";
 
 const PROSE = "Keep functions short, and name a test for what the user sees. Run `pnpm test` first.\n\n".repeat(24);
 
 /** Runs in fresh processes: the first load pays for the parser, and memory is read after a collection. */
-export async function measure(): Promise<Figure[]> {
-  const run = (): Figure[] =>
+export async function measure(): Promise<Measurement[]> {
+  const run = (): Measurement[] =>
     JSON.parse(execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url)], { encoding: "utf8" }));
   const runs = [run(), run(), run()];
   return (runs[0] ?? []).map((figure, index) => ({
@@ -27,25 +21,29 @@ export async function measure(): Promise<Figure[]> {
   }));
 }
 
-async function measureHere(): Promise<Figure[]> {
+async function measureHere(): Promise<Measurement[]> {
   const [small, large] = [projectOf(200), projectOf(2000)];
   try {
     const importing = await time(() => import("../../packages/file-reference/src/copy.ts"), 1);
     const first = await time(() => load(small), 1);
     const tenTimes = await time(() => load(large), 5);
-    const warm = await time(() => load(small), 15);
+    // Ten in a row: a single short load usually falls between two garbage collections, and a long one never does.
+    const tenSmall = async (): Promise<void> => {
+      for (let round = 0; round < 10; round++) await load(small);
+    };
+    const warm = (await time(tenSmall, 5)) / 10;
     const copy = await load(small);
     const turn = await time(turnOf(copy), 200);
     const check = await time(() => copy.noticeChanges(contextOf(small)), 200);
     const memory = (await retained(large, 2)) / (await retained(small, 20));
     return [
-      { name: "references: import the parser, once", value: importing, unit: "ms" },
-      { name: "references: load 200 files of 2 KB, first time", value: first, unit: "ms", mark: 100 },
-      { name: "references: load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
-      { name: "references: a later turn, before its request", value: turn, unit: "ms", mark: 1 },
-      { name: "references: look for changes, after the answer", value: check, unit: "ms" },
-      { name: "references: time for ten times the files", value: tenTimes / warm, unit: "x", mark: 15 },
-      { name: "references: memory for ten times the files", value: memory, unit: "x", mark: 15 },
+      { name: "import the parser, once", value: importing, unit: "ms" },
+      { name: "load 200 files of 2 KB, first time", value: first, unit: "ms", mark: 100 },
+      { name: "load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
+      { name: "a later turn, before its request", value: turn, unit: "ms", mark: 1 },
+      { name: "look for changes, after the answer", value: check, unit: "ms" },
+      { name: "time for ten times the files", value: tenTimes / warm, unit: "×", mark: 12 },
+      { name: "memory for ten times the files", value: memory, unit: "×", mark: 12 },
     ];
   } finally {
     for (const { box } of [small, large]) box.remove();
@@ -113,10 +111,6 @@ async function time(work: () => unknown, rounds: number): Promise<number> {
     times.push(performance.now() - start);
   }
   return median(times);
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(JSON.stringify(await measureHere()));
