@@ -1,5 +1,5 @@
 import type { RequestPart } from "@pi-kin/prompt-sections/prefix";
-import type { Break } from "./ledger.ts";
+import type { Break, Reported } from "./ledger.ts";
 import { type Comparison, commonLength, type Difference, detached, excerpt } from "./requests/compare.ts";
 import type { Exchange } from "./requests/exchange.ts";
 import { isMessage, isReply, sectionsOf } from "./requests/layout.ts";
@@ -53,8 +53,7 @@ export interface Evidence {
   occasion?: Occasion;
   /** Set when `later` is a child's first request and `earlier` is its parent's. */
   spawn?: { sharesHead: boolean };
-  /** Whether this model's provider reports cache reads. */
-  reported: boolean;
+  reported?: Reported;
 }
 
 type Finding = Pick<Break, "cause" | "where" | "before" | "after" | "tokens">;
@@ -94,12 +93,15 @@ function changedText(evidence: Evidence): Finding | undefined {
   const volatile = volatileCause(before, after);
   const byDesign = occasion === "reload" && (inHistory || volatile) ? undefined : occasion;
   const ownHead = spawn && !spawn.sharesHead ? "child" : undefined;
+  const thinking = cause === "field-changed" && earlier.thinking !== later.thinking ? "thinking" : undefined;
   const tokens = lost(evidence, comparison.shared);
-  return { cause: byDesign ?? ownHead ?? volatile ?? cause, where, before, after, tokens };
+  return { cause: byDesign ?? ownHead ?? thinking ?? volatile ?? cause, where, before, after, tokens };
 }
 
 function sameTextMissed({ earlier, later, comparison, reported }: Evidence): Finding | undefined {
   if (!reported || later.promptTokens === 0) return undefined;
+  // A request below the provider's minimum size was never stored.
+  if (reported === "writes" && earlier.cachedTokens + earlier.writtenTokens === 0) return undefined;
   const reusable = Math.min(later.promptTokens, (earlier.promptTokens * comparison.shared) / comparison.earlierLength);
   const tokens = reusable - later.cachedTokens;
   // The tokens in a part of a request are only estimated from its length, so more of them must be missing.

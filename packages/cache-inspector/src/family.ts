@@ -1,6 +1,8 @@
-import type { SessionShutdownEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SessionShutdownEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import type { Identity } from "@pi-kin/prompt-sections";
 import { createLedger, type Ledger, type Row, type Thread } from "./ledger.ts";
+
+type Session = ExtensionContext["sessionManager"];
 
 /** How many ended children keep their last request, in case they are resumed. */
 const RESUMABLE = 8;
@@ -57,12 +59,24 @@ export function openFamily(sessionId: string, reason: SessionStartEvent["reason"
 }
 
 /** Seats a child. One whose parent is in another process gets no seat, and so records and shows nothing. */
-export function joinFamily(sessionId: string, { parentSessionId, name, sharesHead }: Identity): Seat | undefined {
+export function joinFamily(session: Session, { parentSessionId, name, sharesHead }: Identity): Seat | undefined {
+  const sessionId = session.getSessionId();
   const family = registry().families.get(parentSessionId)?.deref();
   if (!family) return undefined;
-  const thread = family.ended.get(sessionId) ?? { child: { name, sharesHead }, last: family.main.last };
+  const thread = family.ended.get(sessionId) ?? { child: { name, sharesHead }, last: originOf(session, family.main) };
   family.ended.delete(sessionId);
   return { sessionId, family, thread };
+}
+
+/** The parent's last request, unless the child is resumed, or waited in a queue while the parent's prefix broke. */
+function originOf(child: Session, parent: Thread): Thread["last"] {
+  const createdAt = Date.parse(child.getHeader()?.timestamp ?? "");
+  const hasAnswered = child
+    .getEntries()
+    .some(
+      (entry) => entry.type === "message" && entry.message.role === "assistant" && entry.message.timestamp > createdAt,
+    );
+  return hasAnswered || (parent.brokeAt ?? 0) > createdAt ? undefined : parent.last;
 }
 
 export function leaveFamily({ sessionId, family, thread }: Seat, reason: SessionShutdownEvent["reason"]): void {

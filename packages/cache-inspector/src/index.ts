@@ -21,26 +21,25 @@ export default function cacheInspector(pi: ExtensionAPI): void {
   });
 
   pi.on("session_start", async ({ reason }, ctx) => {
-    const sessionId = ctx.sessionManager.getSessionId();
     const identity = await ask(pi.events, "identity", null);
     if (identity.status === "failed") return warn(ctx, identity.problem);
     if (identity.status === "answered") {
-      seat = joinFamily(sessionId, identity.value);
+      seat = joinFamily(ctx.sessionManager, identity.value);
       return;
     }
-    seat = openFamily(sessionId, reason, (family, row) => announce(family, row, ctx));
+    seat = openFamily(ctx.sessionManager.getSessionId(), reason, (family, row) => announce(family, row, ctx));
     showFooter(seat.family.ledger, ctx);
     const file = pi.getFlag(FLAG);
     if (file !== undefined && reason === "startup") seat.family.reportFile = (await loadViews()).reportPath(file, ctx);
   });
 
   // The payload is read once its answer is in. So no request waits for us, and later handlers' edits to it are seen.
-  pi.on("before_provider_request", ({ payload }) => {
-    sent = { payload, at: Date.now() };
+  pi.on("before_provider_request", ({ payload }, ctx) => {
+    sent = { payload, at: Date.now(), model: ctx.model };
   });
-  pi.on("message_end", ({ message }, ctx) => {
+  pi.on("message_end", ({ message }) => {
     if (message.role !== "assistant" || !seat || !sent) return;
-    const exchange = exchangeOf(sent, message, ctx);
+    const exchange = exchangeOf(sent, message);
     sent = undefined;
     const row = record(seat.family.ledger, seat.thread, exchange);
     seat.family.onRow?.(seat.family, row);

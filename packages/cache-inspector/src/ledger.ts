@@ -36,11 +36,14 @@ export interface Row {
   break?: Break;
 }
 
+/** What a provider has said about its cache: only what it read, or what it wrote too. */
+export type Reported = "reads" | "writes";
+
 export interface Ledger {
   rows: Row[];
   totals: Record<"requests" | "promptTokens" | "cachedTokens" | "breaks" | "unexpectedBreaks" | "lostTokens", number>;
   /** The models whose provider has reported a cache read or write. For any other, zero reads mean nothing. */
-  reporting: Set<string>;
+  reporting: Map<string, Reported>;
 }
 
 /** One session's line of requests. */
@@ -50,18 +53,22 @@ export interface Thread {
   last?: Exchange & { number: number; byChild: boolean };
   /** What has happened since, that changes a request by design. */
   occasion?: Occasion;
+  /** When its last request with a break was sent. */
+  brokeAt?: number;
 }
 
 export function createLedger(): Ledger {
   const totals = { requests: 0, promptTokens: 0, cachedTokens: 0, breaks: 0, unexpectedBreaks: 0, lostTokens: 0 };
-  return { rows: [], totals, reporting: new Set() };
+  return { rows: [], totals, reporting: new Map() };
 }
 
 /** Compares an answered request with the thread's last one, and adds its row. */
 export function record(ledger: Ledger, thread: Thread, exchange: Exchange): Row {
   const { last, child, occasion } = thread;
   const comparison = compare(last?.parts ?? [], exchange.parts);
-  if (exchange.cachedTokens + exchange.writtenTokens > 0) ledger.reporting.add(exchange.model);
+  const known = exchange.writtenTokens > 0 ? "writes" : ledger.reporting.get(exchange.model);
+  const reported = known ?? (exchange.cachedTokens > 0 ? "reads" : undefined);
+  if (reported) ledger.reporting.set(exchange.model, reported);
   const row: Row = {
     number: ++ledger.totals.requests,
     child: child?.name,
@@ -78,10 +85,10 @@ export function record(ledger: Ledger, thread: Thread, exchange: Exchange): Row 
     row.failed = true;
   } else {
     const spawn = last?.byChild ? undefined : child;
-    const reported = ledger.reporting.has(exchange.model);
     row.break = last && diagnose({ earlier: last, later: exchange, comparison, occasion, spawn, reported });
     thread.last = { ...exchange, parts: comparison.parts, number: row.number, byChild: child !== undefined };
     thread.occasion = undefined;
+    if (row.break) thread.brokeAt = exchange.sentAt;
   }
   add(ledger, row);
   return row;

@@ -70,3 +70,53 @@ test("a child that runs across its parent's reload, and is resumed, stays in the
   expect(slow.slice(1).map((request) => request.comparedWith)).toEqual([slow[0].number, slow[1].number]);
   expect([requests.length, breaks]).toEqual([s.requests.length, []]);
 });
+
+test("children in a worktree, a subfolder and another project are in the parent's record", async () => {
+  const places = { tree: { worktree: true }, sub: { cwd: "sub" }, far: { cwd: "../other" } };
+  const parent = inTurn(Object.entries(places).map(([name, place]) => delegate(name, place)));
+  const model = (request) => (isChild(request) ? "One." : parent(request));
+  const s = await scene({ model, files: { ...files, "sub/a.txt": "", "~/other/a.txt": "" }, extensions, args });
+  for (const command of ["init", "add .", "commit -m first"]) s.git(...command.split(" "));
+  const { stderr } = await s.print(["Delegate.", "/cache"]);
+  const { requests, breaks } = readReport(s);
+  for (const child of Object.keys(places)) {
+    expect(stderr).toMatch(new RegExp(`^ +\\d ${child} `, "m"));
+    expect(requests).toContainEqual(expect.objectContaining({ child, comparedWith: 1 }));
+  }
+  expect(breaks).toMatchObject([{ child: "far", expected: true }]);
+});
+
+test("a fork that is resumed after a restart is not compared with its parent", async () => {
+  const parent = inTurn(delegate("twin"), "Counted.", call("subagent", { resume: "twin", task: "Again." }));
+  const s = await scene({ model: (request) => (isChild(request) ? "One." : parent(request)), files, extensions, args });
+  await s.print("Delegate.");
+  await s.print("Once more.", { args: [...args, "--continue"] });
+  const { requests, breaks } = readReport(s);
+  expect([requests.map(({ child }) => child), breaks]).toEqual([[undefined, "twin", undefined], []]);
+});
+
+test("a fork that waits in the queue while its parent compacts is no break", async () => {
+  const compacted = Promise.withResolvers();
+  const parent = inTurn(
+    "Hello.",
+    ["first", "second"].map((name) => delegate(name, { background: true })),
+  );
+  const isFork = (request) => request.messages.at(-1).role === "tool" && isChild(request);
+  const s = await scene({
+    model: (request) => (isFork(request) ? compacted.promise.then(() => "One.") : parent(request)),
+    files: { ...files, "~/.pi/agent/subagents.json": '{"maxConcurrent": 1}' },
+    settings: { compaction: { keepRecentTokens: 1 } },
+    extensions,
+    args,
+  });
+  const pi = s.rpc();
+  for (const prompt of ["Hello.", "Delegate."]) await pi.prompt(prompt);
+  await pi.send({ type: "compact" });
+  await pi.prompt("Go on.");
+  compacted.resolve();
+  await pi.next((event) => event.type === "message_end" && /name=."second.*One\./.test(JSON.stringify(event.message)));
+  await pi.quit();
+  const { requests, breaks } = readReport(s);
+  expect(requests.flatMap(({ child }) => child ?? [])).toEqual(["first", "second"]);
+  expect(breaks.map(({ cause }) => cause)).toEqual(["compaction"]);
+});

@@ -87,6 +87,40 @@ test("where a provider reports no cache, only changed text is a break, and its c
   expect(send("c")).toMatchObject({ tokens: 1000, estimated: true });
 });
 
+test("a request that was too small to be stored is not missed by the next", () => {
+  const [ledger, thread] = [createLedger(), {}];
+  const send = (promptTokens, writtenTokens) =>
+    record(ledger, thread, exchange(body(), { promptTokens, writtenTokens })).break?.cause;
+  expect([send(2500, 0), send(6000, 6000), send(6000, 6000)]).toEqual([undefined, undefined, "evicted"]);
+  thread.last = undefined;
+  expect([send(2500, 0), send(3000, 0)]).toEqual([undefined, undefined]);
+});
+
+test("a thinking level in a plain JSON payload is an expected break", () => {
+  const gemini = (thinkingLevel) => ({
+    model: "g",
+    contents: [user("a")],
+    config: { thinkingConfig: { thinkingLevel } },
+  });
+  expect(after(gemini("LOW"), gemini("HIGH"), { thinking: "high" }).break?.cause).toBe("thinking");
+});
+
+test.each([
+  ["a Google interactions", (text) => ({ system_instruction: text, input: [{ type: "user_input", content: [] }] })],
+  [
+    "a tools-first responses",
+    (content) => ({
+      input: [
+        { type: "additional_tools", role: "developer", tools: [tool("read")] },
+        { role: "developer", content },
+      ],
+    }),
+  ],
+])("the system text of %s payload is found", (_, payload) => {
+  const [earlier, later] = [system, system.replace("brief", "bold")].map((text) => ({ model: "m", ...payload(text) }));
+  expect(after(earlier, later).break).toMatchObject({ cause: "system-changed", where: "system prompt, section rules" });
+});
+
 test("a reload excuses a new tool, but not a timestamp or an edited history", () => {
   const cause = (earlier, later) => after(body(earlier), body(later), {}, { occasion: "reload" }).break?.cause;
   expect(cause({}, { tools: [] })).toBe("reload");

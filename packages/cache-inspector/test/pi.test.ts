@@ -27,6 +27,32 @@ test.each(["openai-completions", "openai-responses", "anthropic-messages"])(
   },
 );
 
+test.each(["openai-responses", "anthropic-messages"])(
+  "on %s with effort markers, an abort is no break, and thinking turned off during an answer is an expected one",
+  async (api) => {
+    const user = `export default (pi) => {
+      let answers = 0;
+      pi.on("message_start", ({ message }, ctx) => {
+        if (message.role === "assistant" && ++answers === 2) ctx.abort();
+        if (message.role === "assistant" && answers === 3) pi.setThinkingLevel("off");
+      });
+      pi.on("message_end", ({ message }) => {
+        if (message.role === "assistant" && answers === 2) return { message: { ...message, stopReason: "aborted" } };
+      });
+    };`;
+    const compat = { supportsMidConvoSystemMessages: true, supportsMidConvoEffort: true };
+    const s = await scene({
+      api,
+      model: ({ last }) => ({ text: "done", usage: last === "four" ? { cached: 0 } : {} }),
+      modelConfig: { compat },
+      files: { ...rules, "user.ts": user },
+      extensions: [inspector, "user.ts"],
+    });
+    await s.print(["one", "two", "three", "four"], { args: ["--cache-report", "report.json"] });
+    expect(readReport(s).breaks).toMatchObject([{ request: 4, cause: "thinking", expected: true }]);
+  },
+);
+
 test("a stranger's clock gets one notice, and what the user did is expected, across a reload and a new session", async () => {
   const reload = `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`;
   const s = await scene({

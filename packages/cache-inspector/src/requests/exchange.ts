@@ -8,6 +8,8 @@ const USUAL_LIFETIME_SECONDS = 300;
 export interface Sent {
   payload: unknown;
   at: number;
+  /** The user may pick another before the answer is in. */
+  model: ExtensionContext["model"];
 }
 
 /** A request, and what its answer said about the cache. */
@@ -27,8 +29,7 @@ export interface Exchange {
 
 export function exchangeOf(
   sent: Sent,
-  { usage, provider, model, stopReason }: AssistantMessage,
-  ctx: Pick<ExtensionContext, "model" | "thinkingLevel">,
+  { usage, provider, model, stopReason, thinkingLevel }: AssistantMessage,
 ): Exchange {
   const promptTokens = usage.input + usage.cacheRead + usage.cacheWrite;
   const retention = process.env.PI_CACHE_RETENTION === "long" ? "long" : "short";
@@ -36,8 +37,8 @@ export function exchangeOf(
     parts: layOut(sent.payload),
     sentAt: sent.at,
     model: `${provider}/${model}`,
-    thinking: ctx.thinkingLevel,
-    lifetimeMs: 1000 * (ctx.model?.promptCache?.[retention] ?? USUAL_LIFETIME_SECONDS),
+    thinking: thinkingLevel,
+    lifetimeMs: 1000 * (sent.model?.promptCache?.[retention] ?? USUAL_LIFETIME_SECONDS),
     promptTokens,
     cachedTokens: usage.cacheRead,
     writtenTokens: usage.cacheWrite,

@@ -4,8 +4,24 @@ type Json = Record<string, unknown>;
 
 /** Lays out a payload in the order in which a model reads it. */
 export function layOut(payload: unknown): RequestPart[] {
-  const { model, messages, input } = (payload ?? {}) as Json;
-  if (typeof model === "string" && Array.isArray(messages ?? input)) return requestParts(payload);
+  const body = (payload ?? {}) as Json;
+  const list = body.messages ?? body.input;
+  return typeof body.model === "string" && Array.isArray(list) ? knownParts(body, list) : jsonParts(payload);
+}
+
+function knownParts(body: Json, list: Json[]): RequestPart[] {
+  const items = list.filter((item) => !isEffortMarker(item));
+  // Some responses models get their tools as the first item, before the system text.
+  const tools = items[0]?.type === "additional_tools" ? items.shift()?.tools : body.tools;
+  return requestParts({ tools, system: body.system ?? body.instructions ?? body.system_instruction, messages: items });
+}
+
+/** Pi puts one before each reply, so it moves after an abort, and all go when thinking is turned off. */
+function isEffortMarker(item: Json): boolean {
+  return item.type === "configuration_update" || (item.role === "system" && item.output_config !== undefined);
+}
+
+function jsonParts(payload: unknown): RequestPart[] {
   const head: RequestPart[] = [];
   const conversation: RequestPart[] = [];
   // Numbers and flags outside a list are settings, such as an output limit that shrinks with each turn.
@@ -36,7 +52,7 @@ export function isMessage(part: RequestPart | undefined): boolean {
 
 /** Whether the model wrote this part. The responses API gives its calls and its reasoning no role. */
 export function isReply(part: RequestPart): boolean {
-  return /^message \d+ \((assistant|model|reasoning|\w+_call)\)$/.test(part.where);
+  return /^message \d+ \((assistant|model|model_output|reasoning|thought|\w+_call)\)$/.test(part.where);
 }
 
 export interface Section {

@@ -13,10 +13,6 @@ export function percent(part: number, whole: number): string {
   return whole > 0 ? `${Math.floor((100 * part) / whole)}%` : "-";
 }
 
-export function cost({ tokens, estimated }: Break): string {
-  return `${estimated ? "about " : ""}${count(tokens, "token")}`;
-}
-
 export function sender(row: Row): string {
   return oneLine(row.child ?? "main");
 }
@@ -40,11 +36,12 @@ export function summary({ totals, reporting, rows }: Ledger): string {
 export function sharing(row: Row): string {
   const shares = `Shares ${count(row.sharedCharacters)} of its ${count(row.characters, "character")} with request ${row.comparedWith}.`;
   const read = `The provider read ${count(row.cachedTokens)} of ${count(row.promptTokens, "token")} from its cache.`;
-  return `${row.comparedWith ? shares : "The first request."} ${row.failed ? "It failed or was stopped." : read}`;
+  return `${row.comparedWith ? shares : "There was no request to compare it with."} ${row.failed ? "It failed or was stopped." : read}`;
 }
 
-export function verdict(found: Break): string {
-  return `${found.expected ? "Expected break" : "Break"} in ${oneLine(found.where)}, costing ${cost(found)}`;
+export function verdict({ expected, where, estimated, tokens }: Break): string {
+  const cost = `${estimated ? "about " : ""}${count(tokens, "token")}`;
+  return `${expected ? "Expected break" : "Break"} in ${oneLine(where)}, costing ${cost}`;
 }
 
 export interface Side {
