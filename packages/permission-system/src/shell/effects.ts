@@ -58,9 +58,12 @@ export type Effect =
 export interface Arg {
   text: string;
   known: boolean;
+  /** `find` or `xargs` supplied it. Nobody named this file. */
+  found?: boolean;
 }
 
 export const literal = (text: string): Arg => ({ text, known: true });
+export const foundArg = (text: string): Arg => ({ text, known: true, found: true });
 export const UNKNOWN: Arg = { text: "…", known: false };
 
 /** What a command prints. */

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
 import { type Entry, walkTree } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
-import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
+import { type Arg, foundArg, type Invocation, type Program, UNKNOWN } from "../effects.ts";
 import { MAX_WORDS } from "../limits.ts";
 import { orHere } from "./searchers.ts";
 
@@ -143,8 +143,8 @@ export const find: Program = (call) => {
     if (/^-f/.test(name) && own[0]) call.file(own[0], "write");
     if (!/^-(delete|exec|ok)/.test(name)) continue;
     // What matches nothing now may match a file that an earlier command makes.
-    const found = reached(paths)?.map(literal) ?? [UNKNOWN];
-    const files = found.length > 0 ? found : roots.map((root) => ({ ...root, text: `${root.text}/{}` }));
+    const reaching = reached(paths)?.map(foundArg) ?? [UNKNOWN];
+    const files = reaching.length > 0 ? reaching : roots.map((root) => ({ ...root, text: `${root.text}/{}` }));
     if (name === "-delete") for (const file of files) call.file(file, "delete");
     else
       call.run(

@@ -1,5 +1,5 @@
 const TOOLS = [
-  "node|npm|npx|pnpm|yarn|bun|deno|tsc|python[\\d.]*|pip3?|uv|poetry|pytest|ruff|mypy|ruby|gem|perl|php|dotnet",
+  "node|npm|npx|pnpm|yarn|bun|deno|tsc|python[\\d.]*|pip3?|uv|poetry|ruff|ruby|gem|perl|php|dotnet",
   "cargo|rustc|rustup|go|javac?|gcc|g\\+\\+|cc|clang|make|cmake|docker|gh|psql|sqlite3|bash|zsh|curl|wget|tar",
 ].join("|");
 

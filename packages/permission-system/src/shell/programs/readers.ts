@@ -15,6 +15,12 @@ const passesLines = ({ operands, has }: Options, { stdin }: Invocation): Partial
 /** It prints one harmless word, such as a number. */
 const printsWord = (): Partial<Behaviour> => ({ output: { lines: () => ["1"] } });
 
+/** It shows only a size or a kind, so a secret that comes up among all the files of a folder does not stop it. */
+function measures({ operands }: Options, call: Invocation): Partial<Behaviour> {
+  for (const file of operands) call.file(file, file.found ? "list" : "read");
+  return operands.length > 0 ? {} : printsWord();
+}
+
 const printsOf =
   (change: (text: string, second?: string) => string) =>
   ({ operands: [first, second], given }: Options): Partial<Behaviour> => {
@@ -60,7 +66,7 @@ export const READERS: Record<string, Program> = {
   pwd: ({ cwd }) => ({ nature: "reads", output: printing(cwd) }),
   ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
   ...each("which type whereis tr yes df cal numfmt getconf", program(TEXT)),
-  ...each("lscpu lsb_release sw_vers pgrep lsof netstat jobs", program(TEXT)),
+  ...each("lscpu lsb_release sw_vers pgrep lsof netstat", program(TEXT)),
   ss: program({ ...TEXT, unknown: "-K --kill -D --diag -F --filter" }),
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
@@ -84,11 +90,8 @@ export const READERS: Record<string, Program> = {
   du: program({ operands: ["list"], text: "-d --max-depth --exclude -t -B", unknown: "--files0-from" }),
   stat: program({ operands: ["list"], text: "-c --format --printf -f" }),
   readlink: program({ operands: ["list"] }),
-  // These two open a file, and show no more of it than a size or a kind.
-  wc: program({ operands: ["list"], unknown: "--files0-from" }, ({ operands }) =>
-    operands.length > 0 ? {} : printsWord(),
-  ),
-  file: program({ operands: ["list"], text: "-F -e", reads: "-m", unknown: "-f --files-from -C --compile" }),
+  wc: program({ ...TEXT, unknown: "--files0-from" }, measures),
+  file: program({ ...TEXT, text: "-F -e", reads: "-m", unknown: "-f --files-from -C --compile" }, measures),
   realpath: program({ operands: ["list"] }, printsOf(String)),
 
   cat: program({}, ({ operands, given }, { stdin }) => (operands.length + given.length > 0 ? {} : { output: stdin })),

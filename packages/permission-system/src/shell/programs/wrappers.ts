@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
+import { type Arg, foundArg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
 import { each, joinArgs, parseOptions } from "../options.ts";
 import { fill } from "./find.ts";
-import { program, unlisted } from "./table.ts";
+import { mentions, program, unlisted } from "./table.ts";
 
 /** Sets the leading `NAME=value` words, and gives the rest. */
 function afterVariables(call: Invocation, words: Arg[]): Arg[] {
@@ -34,7 +34,9 @@ const launcher =
     const options = subcommands ? parseOptions(own.operands.slice(1), { valued, inOrder: true }) : own;
     for (const script of options.values("-c --call --command")) call.script(script, { covered: true });
     call.run(afterVariables(call, options.operands), { covered: true });
-    return unlisted({ ...call, args: call.args.slice(0, call.args.length - options.operands.length) });
+    if (options.operands.length === 0) return unlisted(call);
+    mentions(call, call.args.slice(0, -options.operands.length));
+    return { nature: "anything" };
   };
 
 /** A launcher that takes its command after `--`. */
@@ -72,7 +74,7 @@ const xargs: Program = (call) => {
   const lines = options.has("-a --arg-file") || otherDelimiter ? undefined : call.stdin?.lines();
   const whole = placeholder || options.has("-0 --null -d --delimiter");
   const split = (line: string): string[] => (whole ? [line] : line.replace(/["'\\]/g, "").split(/\s+/));
-  const items = lines?.flatMap(split).map(literal) ?? [UNKNOWN];
+  const items = lines?.flatMap(split).map(foundArg) ?? [UNKNOWN];
   const words = options.operands.length > 0 ? options.operands : [literal("echo")];
   const filled = placeholder
     ? words.flatMap((word) => fill(word, placeholder, items.length > 0 ? items : [literal("{}")]))
