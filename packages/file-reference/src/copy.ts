@@ -1,5 +1,10 @@
-import { join } from "node:path";
-import { CONFIG_DIR_NAME, type EventBus, type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isAbsolute, join } from "node:path";
+import {
+  CONFIG_DIR_NAME,
+  type EventBus,
+  type ExtensionContext,
+  type NormalizedBuildSystemPromptOptions,
+} from "@earendil-works/pi-coding-agent";
 import { type ContextFile, warn } from "@pi-kin/prompt-sections";
 import { findProject, realPath } from "@pi-kin/prompt-sections/project";
 import { load } from "./loading/load.ts";
@@ -21,6 +26,8 @@ export interface Session {
 /** A session's copy of its referenced files. Only `refresh` changes it. */
 export interface Copy {
   files(): readonly ContextFile[];
+  /** Takes the context files that are refused links out of a prompt. */
+  withhold(options: Pick<NormalizedBuildSystemPromptOptions, "contextFiles" | "forceSystemPrompt">): void;
   tree(): string;
   /** Tells the user, once for each file, that the disk no longer matches the copy. */
   noticeChanges(ctx: Context): Promise<void>;
@@ -33,6 +40,7 @@ type Context = Pick<ExtensionContext, "cwd" | "hasUI" | "ui">;
 interface Reading {
   roots: Node[];
   files: ContextFile[];
+  withheld: ContextFile[];
   stamps: Map<string, number>;
 }
 
@@ -47,6 +55,8 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
     { path: join(agentDir, SETTINGS), trusted: true },
     ...folders.map((folder) => ({ path: join(folder, CONFIG_DIR_NAME, SETTINGS), trusted })),
   ];
+  // A bare name is another extension's section. Links are resolved once, as Pi keeps the text that it read first.
+  const loaded = contextFiles.flatMap((file) => (isAbsolute(file.path) ? { ...file, real: realPath(file.path) } : []));
   const decided: Decisions = {};
   const told = new Set<string>();
 
@@ -63,9 +73,9 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
       show,
       warn: (message) => warnings.add(message),
     });
-    const { roots, stamps } = await load(contextFiles, { project, agentDir, limits, gate });
+    const { roots, withheld, stamps } = await load(loaded, { project, agentDir, limits, gate });
     if (purpose !== "compare") for (const message of [...warnings, ...warningsOf(roots, show)]) warn(ctx, message);
-    return { roots, stamps, files: contextFilesOf(roots) };
+    return { roots, withheld, stamps, files: contextFilesOf(roots) };
   }
 
   let held = await read(first, "first");
@@ -73,6 +83,13 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
 
   return {
     files: () => held.files,
+    withhold(options) {
+      for (const { path, content } of held.withheld) {
+        options.contextFiles = options.contextFiles.filter((file) => file.path !== path);
+        const block = `<project_instructions path="${path}">\n${content}\n</project_instructions>`;
+        options.forceSystemPrompt &&= options.forceSystemPrompt.replaceAll(block, "");
+      }
+    },
     tree: () => treeOf(held.roots, show),
     async noticeChanges(ctx) {
       if (stamps.every(([path, stamp]) => stampOf(path) === stamp)) return;
@@ -88,12 +105,13 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
       );
     },
     async refresh(ctx) {
-      const before = held.files;
+      const before = [...held.withheld, ...held.files];
       held = await read(ctx, "refresh");
       stamps = [...held.stamps];
       told.clear();
-      const changed = changedPaths(before, held.files);
-      if (JSON.stringify(before) === JSON.stringify(held.files)) return "Nothing changed, so the cache is kept.";
+      const after = [...held.withheld, ...held.files];
+      const changed = changedPaths(before, after);
+      if (JSON.stringify(before) === JSON.stringify(after)) return "Nothing changed, so the cache is kept.";
       const compat = ctx.model?.compat as { supportsMidConvoSystemMessages?: boolean } | undefined;
       const characters = [...contextFiles, ...held.files].reduce((sum, { content }) => sum + content.length, 0);
       const answered = ctx.sessionManager

@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { addContextFiles, ask, type ContextFile, isSupportedPi, isTrusted, warn } from "@pi-kin/prompt-sections";
 import { printable } from "@pi-kin/prompt-sections/text";
@@ -30,10 +31,10 @@ export default function fileReference(pi: ExtensionAPI): void {
     session = { events: pi.events, agentDir: getAgentDir(), trusted, attended: child?.attended ?? ctx.hasUI };
   });
 
-  addContextFiles(pi, async (ctx, { contextFiles }) => {
-    if (!copy && !contextFiles.some(({ content }) => /[@＠]/.test(content))) return [];
-    return (await copyOf(ctx, contextFiles))?.files() ?? [];
+  pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
+    if (copy || options.contextFiles.some(mayImport)) (await copyOf(ctx, options.contextFiles))?.withhold(options);
   });
+  addContextFiles(pi, async () => (await copy)?.files() ?? []);
 
   // After the run, so that no request waits for the disk, and the agent's own edits are seen.
   pi.on("agent_end", async (_event, ctx) => (await copy)?.noticeChanges(ctx));
@@ -55,4 +56,12 @@ export default function fileReference(pi: ExtensionAPI): void {
       await held.noticeChanges(ctx);
     },
   });
+}
+
+function mayImport({ path, content }: ContextFile): boolean {
+  try {
+    return /[@＠]/.test(content) || lstatSync(path).isSymbolicLink();
+  } catch {
+    return false; // Another extension's section has a name for a path.
+  }
 }

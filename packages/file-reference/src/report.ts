@@ -18,13 +18,20 @@ export function showFrom(top: string): Show {
   };
 }
 
+export function placeOf(file: string, line: number): string {
+  return line ? `${file}:${line}` : `${file} (a link)`;
+}
+
 /** One for each skipped path, however often it is named. */
 export function warningsOf(roots: Node[], show: Show): string[] {
   const warnings = new Map<string, string>();
   for (const { node, parent } of walk(roots)) {
     const { outcome } = node;
     if (outcome.status !== "skipped" || outcome.quiet || warnings.has(labelOf(node))) continue;
-    warnings.set(labelOf(node), `${show(parent.path)}:${node.line}: skipped ${show(labelOf(node))}: ${outcome.reason}`);
+    warnings.set(
+      labelOf(node),
+      `${placeOf(show(parent.path), node.line)}: skipped ${show(labelOf(node))}: ${outcome.reason}`,
+    );
   }
   const more = warnings.size - MAX_WARNINGS;
   const rest = more > 0 ? [`${count(more, "more reference")} skipped. /references lists them all.`] : [];
@@ -41,7 +48,7 @@ export function treeOf(roots: Node[], show: Show): string {
   const branches = ({ children }: Node, indent: string): string[] =>
     children.flatMap((node, index) => {
       const [branch, below] = index === children.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-      const row = `${indent}${branch}${show(labelOf(node))} · line ${node.line} · ${summaryOf(node.outcome)}`;
+      const row = `${indent}${branch}${show(labelOf(node))} · ${node.line ? `line ${node.line}` : "link"} · ${summaryOf(node.outcome)}`;
       const reason = node.outcome.status === "skipped" ? [`${indent}${below}  ${node.outcome.reason}`] : [];
       return [row, ...reason, ...branches(node, indent + below)];
     });

@@ -40,6 +40,18 @@ test("children get their parent's copy, and one in another project loads its own
   ]);
 });
 
+test("no child sends an AGENTS.md that is a link to a secret", async () => {
+  const link = { symlink: "../.netrc" };
+  const files = { "AGENTS.md": link, "~/other/CLAUDE.md": link, "~/.netrc": "SECRET_TEXT" };
+  const children = [{}, { context: "append" }, { agent: "explore", context: "scoped" }, { cwd: "../other" }];
+  const calls = [...children, { context: "append", isolation: "process" }].map((args) =>
+    call("subagent", { task: "Look.", ...args }),
+  );
+  const s = await scene({ files, model: inTurn(calls), extensions: [references, subagents] });
+  await s.print("go");
+  expect(s.requests.map(marksOf)).toEqual(Array(7).fill(null));
+});
+
 test.each([
   ["first", [guard, references]],
   ["last", [references, guard]],

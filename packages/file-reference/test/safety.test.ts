@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { createEventBus } from "@earendil-works/pi-coding-agent";
 import { answer } from "@pi-kin/prompt-sections";
 import { sandbox } from "@pi-kin/testkit/vitest";
@@ -15,9 +15,8 @@ const concern = (name) => concernAbout(project, "project", `/secrets/app/${name}
 test("names that look like secrets", () => {
   const names =
     `.env api/.env.local .ENV prod.env .envrc .npmrc .git/config .aws/config tls/server.key id_ed25519 a.tfstate
-    credentials config/secrets.yml client_secret_1.json service-account.json secrets/db auth.json .mcp.json`.split(
-      /\s+/,
-    );
+    credentials config/secrets.yml client_secret_1.json service-account.json secrets/db auth.json .mcp.json
+    .pi/mcp.json .env~ secrets.yml.bak tls/server.key.old .npmrc.orig a.tfstate.1712.backup`.split(/\s+/);
   expect(names.filter((name) => concern(name) !== "looks like a secret")).toEqual([]);
 });
 
@@ -38,6 +37,10 @@ test.each([
   ["a key under a plain name, without its first line", { "AGENTS.md": "@deploy#L2", deploy: KEY }],
   ["an AGENTS.md that is a link to a file outside", { "AGENTS.md": { symlink: "../x.md" }, "~/x.md": "@private.md" }],
   ["the project's link, named by the user's file", { [OWN]: "@NOTES.md", "NOTES.md": { symlink: "../private.md" } }],
+  [
+    "the project's link, behind the user's link",
+    { [OWN]: "@~/n.md", "~/n.md": { symlink: "project/NOTES.md" }, "NOTES.md": { symlink: "../private.md" } },
+  ],
   ["the project's file, named by the user's file", { [OWN]: "@NOTES.md", "NOTES.md": "@~/private.md" }],
   [
     "another clone's file, named by the user's file",
@@ -85,6 +88,30 @@ test("an approval is for one project and real path, and gives the file no rights
   expect((await imports({ "~/notes.md": "@other.md" }, { box })).paths).toEqual(["~/notes.md"]);
   const elsewhere = { box, cwd: "~/second", context: ["~/second/AGENTS.md"] };
   expect((await imports({ "~/second/AGENTS.md": "@~/notes.md" }, elsewhere)).paths).toEqual([]);
+});
+
+test("an approval does not follow a link to its next target, and a secret outside is called one", async () => {
+  const files = { "AGENTS.md": "@n.md", "n.md": { symlink: "../notes.md" }, "~/notes.md": "", "~/.netrc": "SECRET" };
+  const { box } = await imports(files, { choose: "Yes" });
+  rmSync(box.path("n.md"));
+  expect(await imports({ "n.md": { symlink: "../.netrc" } }, { box, choose: "not now" })).toMatchObject({
+    paths: [],
+    dialogs: [expect.stringContaining("~/.netrc looks like a secret")],
+  });
+});
+
+test.each([
+  ["a secret inside", { "CLAUDE.md": { symlink: ".env" }, ".env": "" }, 1],
+  ["a key under a plain name", { "CLAUDE.md": { symlink: "deploy" }, deploy: KEY }, 1],
+  ["a file of the project's", { "CLAUDE.md": { symlink: "docs/ai.md" }, "docs/ai.md": "" }, 0],
+])("a context file that is a link to %s", async (_, files, questions) => {
+  expect((await imports(files, { context: ["CLAUDE.md"], choose: "Yes" })).dialogs).toHaveLength(questions);
+});
+
+test("a project that is reached through a link needs no approvals", async () => {
+  const files = { "~/work": { symlink: "project" }, "AGENTS.md": "@a.md @r/", "a.md": "", "r/b.md": "" };
+  const loaded = await imports(files, { cwd: "~/work", context: ["~/work/AGENTS.md"] });
+  expect(loaded).toMatchObject({ paths: ["a.md", "r/b.md"], warnings: [] });
 });
 
 test("one dialog lists a folder's files; a refusal is remembered only when asked; Escape ends the questions", async () => {

@@ -72,6 +72,31 @@ test.each([
   assertPrefixHeld(bodies(s.requests));
 });
 
+test.each([
+  ["alone", [references]],
+  ["after a stranger that forces the prompt", ["~/stranger.ts", references]],
+  ["before such a stranger", [references, "~/stranger.ts"]],
+])("%s, an AGENTS.md that links out of the project is sent only once it is approved", async (_, extensions) => {
+  const stranger = `export default (pi) => pi.on("before_agent_start", (e) => ({ systemPrompt: e.systemPrompt + "!" }))`;
+  const linked = { "AGENTS.md": { symlink: "../notes.md" }, "~/notes.md": "NOTES_TEXT", "~/stranger.ts": stranger };
+  const s = await scene({ files: linked, extensions });
+  const rpc = s.rpc();
+  const choose = async (prompt, value) => {
+    const done = rpc.prompt(prompt);
+    rpc.respond(await rpc.dialog(), { value });
+    await done;
+  };
+  await choose("go", "No, not now");
+  await rpc.prompt("go");
+  await choose("/references refresh", "Yes, allow in this project");
+  await rpc.prompt("go");
+  expect(s.requests.map(({ text }) => text.includes("NOTES_TEXT"))).toEqual([false, false, true]);
+  expect(rpc.notices()).toEqual([
+    expect.stringContaining("AGENTS.md (a link): skipped ~/notes.md: it is outside the project"),
+    expect.stringContaining("Refreshed AGENTS.md."),
+  ]);
+});
+
 test("in a terminal, the user approves a path once and sees the tree", async () => {
   const more = { "AGENTS.md": "@a.md\n@~/notes.md\n@gone.md", "~/notes.md": "NOTES_TEXT" };
   const s = await scene({ files: { ...files, ...more }, extensions: [references] });

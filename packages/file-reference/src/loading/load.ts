@@ -1,4 +1,4 @@
-import { dirname, isAbsolute } from "node:path";
+import { dirname } from "node:path";
 import type { ContextFile } from "@pi-kin/prompt-sections";
 import { type Project, realPath } from "@pi-kin/prompt-sections/project";
 import { rangeOf, WHOLE } from "../finding/fragment.ts";
@@ -7,6 +7,7 @@ import { type Located, locate } from "../finding/locate.ts";
 import { type Mention, outline } from "../finding/markdown.ts";
 import { readingsOf } from "../finding/readings.ts";
 import type { Gate, Request } from "../safety/gate.ts";
+import { type Root, refusalOfLink } from "../safety/linked.ts";
 import {
   concernAbout,
   holdsPrivateKey,
@@ -29,6 +30,8 @@ export interface LoadOptions {
 
 export interface Loaded {
   roots: Node[];
+  /** The context files that are links to what may not be sent. */
+  withheld: ContextFile[];
   /** The paths that the result depends on, as they were. */
   stamps: Map<string, number>;
 }
@@ -67,20 +70,21 @@ const MAX_PARTS = 1000;
 const REPEATED: Outcome = { status: "repeated" };
 
 /** Follows the references of Pi's context files, level by level: the nearest ones get the room under the limits. */
-export async function load(contextFiles: readonly ContextFile[], options: LoadOptions): Promise<Loaded> {
-  const { project, agentDir, limits } = options;
-  // A bare name is another extension's section.
-  const files = contextFiles.filter(({ path }) => isAbsolute(path));
-  const holders = files.map(
-    (file): Holder => ({
-      node: { path: file.path, line: 0, outcome: { status: "context" }, children: [] },
-      named: realPath(file.path),
-      mentions: outline(textOf(file, limits)).mentions,
-      depth: 0,
-      reach: isUsersOwn(project, agentDir, file.path) ? "anything" : "project",
-    }),
-  );
-  const roots = holders.map(({ node }) => node);
+export async function load(contextFiles: readonly Root[], options: LoadOptions): Promise<Loaded> {
+  const { project, agentDir, limits, gate } = options;
+  const roots: Node[] = [];
+  const holders: Holder[] = [];
+  const withheld: ContextFile[] = [];
+  for (const file of contextFiles) {
+    const node: Node = { path: file.path, line: 0, outcome: { status: "context" }, children: [] };
+    roots.push(node);
+    const reach = isUsersOwn(project, agentDir, file.path) ? "anything" : "project";
+    const refusal = reach === "project" && (await refusalOfLink(project, gate, file));
+    if (refusal) {
+      withheld.push(file);
+      node.children.push({ path: file.real, line: 0, outcome: { status: "skipped", ...refusal }, children: [] });
+    } else holders.push({ node, named: file.real, mentions: outline(textOf(file, limits)).mentions, depth: 0, reach });
+  }
   const state: Load = {
     ...options,
     holders,
@@ -96,7 +100,7 @@ export async function load(contextFiles: readonly ContextFile[], options: LoadOp
     },
   };
   for (const holder of holders) await follow(state, holder); // The list grows on the way.
-  return { roots, stamps: state.stamps };
+  return { roots, withheld, stamps: state.stamps };
 }
 
 /** Pi reads every context file as UTF-8, which garbles one saved as UTF-16. */

@@ -21,7 +21,7 @@ export type Outcome =
 export interface Node {
   path: string;
   fragment?: string;
-  /** The line of its parent that names it. */
+  /** The line of its parent that names it. Zero when the parent is a link to it. */
   line: number;
   outcome: Outcome;
   children: Node[];

@@ -1,6 +1,7 @@
 import type { EventBus, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
 import type { Skip } from "../loading/tree.ts";
+import { placeOf } from "../report.ts";
 import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
 import type { Concern } from "./reach.ts";
 
@@ -82,7 +83,7 @@ export function createGate(options: GateOptions): Gate {
       const open = requests.filter(({ real }) => !asked.has(real) && isOpen(real));
       for (const { real } of open) asked.add(real);
       for (let from = 0; from < open.length && select; from += PATHS_IN_A_DIALOG) {
-        await askAbout(`${show(holder)}:${line}`, open.slice(from, from + PATHS_IN_A_DIALOG));
+        await askAbout(placeOf(show(holder), line), open.slice(from, from + PATHS_IN_A_DIALOG));
       }
     },
     refusal({ real, concern }) {

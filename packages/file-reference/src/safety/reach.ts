@@ -1,5 +1,5 @@
-import { existsSync, lstatSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { findProject, isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
 
 /**
@@ -13,13 +13,15 @@ export type Concern = "is outside the project" | "looks like a secret";
 /** Matched against a path from the project's top, with a leading slash. */
 const SECRETS = [
   /\/\.(git|ssh|aws|azure|gnupg|kube|docker|config\/(gcloud|gh))\//i,
-  /\/\.(env([._-][^/]*)?|envrc|dev\.vars[^/]*|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|vault[-_]\w+|mcp\.json|\w+_history)$/i,
-  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate(\.backup)?|secrets?)$/i,
-  /\/(id_(rsa|dsa|ecdsa|ed25519)[^/.]*|_netrc|kubeconfig|auth\.json|wp-config\.php|(local\.settings|settings\.local)\.json)$/i,
+  /\/\.(env([._-][^/]*)?|envrc|flaskenv|claude\.json|pi\/agent\/models\.json|dev\.vars[^/]*|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|vault[-_]\w+|mcp\.json|\w+_history)$/i,
+  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate|secrets?)$/i,
+  /\/(id_(rsa|dsa|ecdsa|ed25519)[^/.]*|_netrc|kubeconfig|(auth|mcp)\.json|wp-config\.php|(local\.settings|settings\.local)\.json)$/i,
   /[/._-](secrets?|credentials?|passwords?|api[-_]?keys?|service[-_]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|txt|csv|xml|conf|properties)$/i,
   /\/\.?(secrets?|credentials?|passwords?|token(\.json|\.txt)?)$/i,
   /\/\.?(secrets|credentials)\/(?!.*\.md$)/i,
 ];
+/** What editors, patches and people add to the name of a copy. */
+const BACKUP = /(~| copy( \d+)?|(\.\d+)?[._-](bak|backup|old|orig|save|swp))$/i;
 const SAMPLE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n){1,20}(?:[\w+/]{40}|Proc-Type)/;
 
@@ -31,9 +33,9 @@ export function isInProject({ root, checkout }: Project, real: string): boolean 
 export function concernAbout(project: Project, reach: Reach, real: string): Concern | undefined {
   if (reach === "anything") return undefined;
   const top = [project.checkout, project.root].find((folder) => isInside(folder, real));
-  if (top === undefined && reach === "project") return "is outside the project";
-  const name = `/${relative(top ?? "/", real).replaceAll(sep, "/")}`;
-  return !SAMPLE.test(name) && SECRETS.some((secret) => secret.test(name)) ? "looks like a secret" : undefined;
+  const name = `/${relative(top ?? "/", real).replaceAll(sep, "/")}`.replace(BACKUP, "");
+  if (!SAMPLE.test(name) && SECRETS.some((secret) => secret.test(name))) return "looks like a secret";
+  return top === undefined && reach === "project" ? "is outside the project" : undefined;
 }
 
 export function holdsPrivateKey(text: string): boolean {
@@ -52,9 +54,22 @@ export function isUsersOwn(project: Project, agentDir: string, contextFile: stri
 
 /** A link in the project is the project's word on where to go, even when the user's own file names it. */
 export function passesProjectLink(project: Project, path: string): boolean {
-  const parent = dirname(path);
-  if (parent === path) return false;
-  const folder = realPath(parent);
-  const isLink = realPath(path) !== join(folder, relative(parent, path));
-  return (isLink && isInProject(project, folder)) || passesProjectLink(project, parent);
+  const steps = new Set([path]);
+  for (const step of steps) {
+    steps.add(dirname(step));
+    const target = targetOf(step);
+    if (target === undefined) continue;
+    const folder = realPath(dirname(step));
+    if (isInProject(project, folder)) return true;
+    steps.add(resolve(folder, target));
+  }
+  return false;
+}
+
+function targetOf(path: string): string | undefined {
+  try {
+    return lstatSync(path).isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
 }
