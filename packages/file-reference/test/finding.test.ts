@@ -114,6 +114,11 @@ describe("in a sentence", () => {
       "@~\\project\\docs\\guide.md",
       "@docs/guide.md @docs/guide.md",
     ],
+    ...["style", "style-guide", "pre-commit", "script"].map((tag) => `<${tag}>\n@docs/guide.md\n</${tag}>`),
+    "<script> tags are banned.\n\n@docs/guide.md",
+    "Use <code> tags, as @docs/guide.md says, like <code>@b.md</code>",
+    "و@docs/guide.md",
+    "ב@docs/guide.md",
     "<example>\n```\n@b.md\n\n@b.md\n```\n</example>\n\n@docs/guide.md",
   ])("%j", async (markdown) => expect(await found(markdown)).toEqual([G]));
 
@@ -162,6 +167,8 @@ describe("odd names", () => {
     ["请看@docs/指南.md了解", "docs/指南.md"],
     ["@READMEを読む", "README"],
     ["**@README**", "README"],
+    ["[@README](README.md)", "README"],
+    ["[@app/[id]/page.tsx](app/[id]/page.tsx)", "app/[id]/page.tsx"],
   ])("%j", async (markdown, path) => expect(await found(markdown)).toEqual([path]));
 
   test("a name that the disk keeps decomposed", async () => {
@@ -190,6 +197,8 @@ describe("folders and globs", () => {
       "见@rules/*.md。",
       "@rules/?.md?",
     ].map((text) => [text, [A]]),
+    ["[@rules/](./rules/)", [A, "rules/b.mdc"]],
+    ["[@rules/*.md](rules/a.md)", [A]],
     ["@rules/*, then", [A, "rules/b.mdc", "rules/d.txt"]],
     ["@rules/**", [A, "rules/b.mdc", "rules/d.txt", "rules/deep/c.md"]],
     ["**Rules:** @rules/**/*.md", [A, "rules/deep/c.md"]],
@@ -209,6 +218,7 @@ describe("prose", () => {
       "me@b.md",
       "josé@b.md",
       "用户@例子.com",
+      "张三@example.org",
       "git@github.com:acme/b.md",
       "@jo.doe",
       "@jo@mastodon.social",
@@ -228,6 +238,7 @@ describe("prose", () => {
     ...[
       "@/components/Button",
       "@/lib/utils.ts",
+      "@/locales/en.json",
       "the @/ alias",
       "@/*",
       "@components/Button.tsx",
@@ -277,6 +288,8 @@ describe("a path that is not there", () => {
     ["@docs/gone.md#intro", "docs/gone.md: no such file"],
     ["@config/gone.json", "config/gone.json: no such file"],
     ["@docs/gone.ts", "docs/gone.ts: no such file"],
+    ["@/docs/gone.md", "/docs/gone.md: no such file"],
+    ["@/etc/gone.json", "/etc/gone.json: no such file"],
     ["@./gone", "gone: no such file"],
     ["@gone/", "gone: no such file"],
     ["@~/gone.md", "~/gone.md: no such file"],
@@ -321,6 +334,8 @@ describe("parts of a file", () => {
     ["@api.md#usage's", ["api.md#L9-L10"]],
     ["见@api.md#错误码，然后", ["api.md#L13-L14"]],
     ["@api.md#-the-run-call", ["api.md#L15-L17"]],
+    ["@api.md#错误码を参照", ["api.md#L13-L14"]],
+    ["[@api.md#usage](api.md#usage)", ["api.md#L9-L10"]],
     ["@api.md#go", ["api.md#L15-L17"]],
     ["**@api.md#setext**", ["api.md#L18-L20"]],
     ["(@api.md#L3)", ["api.md#L3-L3"]],

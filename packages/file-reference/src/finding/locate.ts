@@ -2,6 +2,7 @@ import { existsSync, lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Listing, listFolder, listGlob, type WalkBudget } from "./listing.ts";
+import { isMarkdown } from "./markdown.ts";
 import type { Reading } from "./readings.ts";
 
 export type Located =
@@ -19,7 +20,7 @@ const DOC_TAGS = new Set(
 );
 /** With no folder before them, other endings are more often a handle's or a decorator's: `@jo.doe`, `@app.route`. */
 const FILE_ENDING =
-  /\.(md[xc]?|markdown|txt|rst|adoc|org|json[c5l]?|ya?ml|toml|ini|cfg|conf|xml|csv|html|s?css|[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|[ch](pp)?|php|sh|sql|proto|prisma|graphql|pdf|png|jpe?g)$/i;
+  /\.(md[xc]?|markdown|txt|rst|adoc|json[c5l]?|ya?ml|toml|ini|cfg|conf|xml|csv|html|s?css|[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|[ch](pp)?|php|sh|sql|proto|prisma|graphql|pdf|png|jpe?g)$/i;
 /** What scoped packages and import aliases end in. */
 const MODULE_ENDING = /\.([cm]?[jt]sx?|s?css|vue|svelte|io)$/;
 
@@ -59,7 +60,9 @@ function readsAsPath(path: string, bases: string[]): boolean {
   if (!/\.([a-z][a-z0-9]*|\{.*\})$/i.test(path) || path.includes("@")) return false;
   const has = (folder: string): boolean => bases.some((base) => existsSync(join(base, folder)));
   if (first && has(first)) return true;
-  return !MODULE_ENDING.test(path) && !has(`node_modules/@${first}`);
+  if (MODULE_ENDING.test(path)) return false;
+  // `@/locales/en.json` is an import alias.
+  return first ? !has(`node_modules/@${first}`) : isMarkdown(path) || existsSync(`/${rest[0]}`);
 }
 
 /** A question mark at the end is a question's. */

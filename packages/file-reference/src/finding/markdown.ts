@@ -24,7 +24,7 @@ export interface Outline {
 }
 
 const REACH = 512;
-const VERBATIM_BLOCK = /^<(!--|(pre|script|style|textarea)\b)/i;
+const VERBATIM_BLOCK = /^<(!--|pre[\s>])/i;
 const VERBATIM_TAG = /^<(\/?)(code|pre|kbd|samp|tt)[\s>]/i;
 
 const parser = createParser();
@@ -58,11 +58,7 @@ function addMentions(mentions: Mention[], source: string, firstLine: number): vo
   let line = firstLine;
   let counted = 0;
   let lineStart = 0;
-  let verbatim = false;
-  for (const token of tokens) {
-    const tag = token.type === "html_inline" && VERBATIM_TAG.exec(token.content);
-    if (tag) verbatim = !tag[1];
-    if (token.type !== "mention" || verbatim) continue;
+  for (const token of outsideVerbatimTags(tokens)) {
     const at = Number(token.info);
     for (; counted < at; counted++) {
       if (source[counted] === "\n") [line, lineStart] = [line + 1, counted + 1];
@@ -70,6 +66,20 @@ function addMentions(mentions: Mention[], source: string, firstLine: number): vo
     const [after = ""] = source.slice(at + 1, at + REACH).split("\n", 1);
     mentions.push({ line, before: source.slice(Math.max(lineStart, at - REACH), at), after });
   }
+}
+
+/** The mentions among `tokens`. A tag that is never closed is only talked about, and hides none. */
+function outsideVerbatimTags(tokens: Token[]): Token[] {
+  const mentions: Token[] = [];
+  let opened: number | undefined;
+  for (const token of tokens) {
+    if (token.type === "mention") mentions.push(token);
+    const tag = token.type === "html_inline" && VERBATIM_TAG.exec(token.content);
+    if (!tag) continue;
+    if (tag[1] && opened !== undefined) mentions.length = opened;
+    opened = tag[1] ? undefined : mentions.length;
+  }
+  return mentions;
 }
 
 function createParser(): InstanceType<typeof MarkdownIt> {
@@ -80,7 +90,7 @@ function createParser(): InstanceType<typeof MarkdownIt> {
   markdown.enable(["paragraph", "code", "fence", "blockquote", "list", "table", "hr", "heading", "lheading"]);
   markdown.enable(["escape", "backticks", "autolink", "html_inline"]);
   markdown.core.ruler.enableOnly(["normalize", "block"]);
-  // Instructions are often wrapped in tags such as <rules>. What stands between those is still Markdown.
+  // Instructions are often wrapped in tags such as <rules> or <style>. What stands between those is still Markdown.
   markdown.block.ruler.at(
     "html_block",
     (state, line, ...rest) => {

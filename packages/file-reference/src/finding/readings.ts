@@ -26,10 +26,12 @@ const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{scx=Hang}\p{sc
 const WORD_LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]`;
 /** What stands before the `@` of an address, a version or a URL. A slash after `.md` parts two references. */
 const JOINED = String.raw`(?:[${WORD_LETTER}@]|(?<!\.md)\/)`;
-const ENDS_JOINED = new RegExp(`${JOINED}$`, "v");
+/** Arabic and Hebrew write "and" or "in" against the next word. */
+const ENDS_JOINED = new RegExp(String.raw`${JOINED}(?<![\p{sc=Arab}\p{sc=Hebr}])$`, "v");
 const WORD = new RegExp(String.raw`^(?:\\ |(?<=${JOINED})@|[^\s@<>"\|\x60])+`, "v");
 /** Punctuation, a symbol, or a change of script: where the sentence might take over from the path. */
-const BOUNDARY = /[^\p{L}\p{M}\p{N}\/\\ ]|\\$|(?<=[\w\/])[\p{L}--\p{sc=Latn}]/gv;
+const BOUNDARY =
+  /[^\p{L}\p{M}\p{N}\/\\ ]|\\$|(?<=[\w\/])[\p{L}--\p{sc=Latn}]|(?<=[\p{sc=Han}\p{sc=Kana}ー])\p{sc=Hira}/gv;
 const GOES_ON = new RegExp(String.raw`^(?:[._+\-]+${WORD_LETTER}|[#@].)`, "v");
 const SENTENCE_MARK = /^[,;!，。、；：！？—…]/;
 const EXTENSION = /\.[a-z][a-z0-9]*$/i;
@@ -48,11 +50,16 @@ function textsOf(before: string, after: string): string[] {
     const fragments = rest.startsWith("#") ? endingsOf(WORD.exec(rest)?.[0] ?? "") : [""];
     return fragments.map((fragment) => after.slice(1, close).trim() + fragment);
   }
-  const word = withoutEmphasis(before, WORD.exec(after)?.[0] ?? "");
+  const word = withoutEmphasis(before, withoutLinkTarget(before, WORD.exec(after)?.[0] ?? ""));
   if (/^[a-z]{2,}:\/\//i.test(word)) return [];
   // In "@my guide.md" the quotes stand around the whole reference.
   const end = after.indexOf(QUOTES[before.slice(-1)] ?? "\n");
   return [...(end > word.length ? [after.slice(0, end)] : []), ...endingsOf(word)];
+}
+
+/** In a link's text, the path ends with the text. */
+function withoutLinkTarget(before: string, word: string): string {
+  return before.lastIndexOf("[") > before.lastIndexOf("]") ? word.replace(/\][([].*/, "") : word;
 }
 
 /** Stars that close an emphasis are not a glob's. */
