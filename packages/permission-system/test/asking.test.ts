@@ -148,3 +148,14 @@ test("in a terminal of 60 columns, a long diff is paged and the footer shows the
   await terminal.submit("/permissions mode read-only");
   await terminal.waitFor("permissions: read-only");
 });
+
+test("in a terminal of 24 rows, the first page of a diff says why it asks and starts the diff", async () => {
+  const content = Array.from({ length: 15 }, (_, index) => `line ${index + 1}`).join("\n");
+  const s = await scene({ extensions, model: inTurn(call("write", { path: "long.txt", content })) });
+  const terminal = await s.terminal({ columns: 60, rows: 24 });
+  await terminal.waitFor("permissions: default");
+  await terminal.submit("write it");
+  expect(await terminal.waitFor("No, with a reason…")).toMatch(
+    /\(page 1 of 3\)\n Needs approval: long.txt\n.*Pattern: .*\+ 3 line 3\n/s,
+  );
+});

@@ -104,6 +104,8 @@ function titleOf(
   const { identity, place } = session;
   const line = (text: string, length: number): string =>
     clip(shown(withTilde(text.slice(0, 1000), place)).replace(/\s*\n\s*/g, " "), length);
+  // A child in another process cannot see the screen that will show its question.
+  const width = (process.stdout.columns || 60) - 2;
   const { findings } = verdict;
   const whys = findings.map(({ by }) => explain(by));
   const facts = [
@@ -114,24 +116,27 @@ function titleOf(
         ...(whys[index] === whys[index + 1] ? [] : [`Why: ${line(whys[index] ?? "", 300)}`]),
       ]),
     ...(findings.length > MAX_LISTED ? [`…and ${findings.length - MAX_LISTED} more`] : []),
-    ...approvals.map(
-      ({ surface, pattern, exact }) => `Pattern: ${surface} ${exact ? "exactly " : ""}"${line(pattern, 100)}"`,
-    ),
+    ...approvals.map(({ surface, pattern, exact }) => {
+      const label = `Pattern: ${surface} ${exact ? "exactly " : ""}`;
+      // The command stands above in full, so its copy gets one row.
+      const isCopy = exact && /^(bash|unchecked)$/.test(surface);
+      return `${label}"${line(pattern, isCopy ? Math.max(20, width - label.length - 2) : 100)}"`;
+    }),
   ];
 
-  // A child in another process cannot see the screen that will show its question.
-  const width = (process.stdout.columns || 60) - 2;
   const room = Math.max(6, (process.stdout.rows || 36) - OTHER_ROWS);
   const factRows = facts.flatMap((text) => wrapTextWithAnsi(text, width)).length;
-  // A few facts stand on every page. Many would push the choices off the screen, so they are paged too.
-  const pinned = factRows <= room / 2;
+  const isWhole = ctx.mode === "rpc" && !identity;
+  // A few facts stand on every page. More would leave no room for the call, so they are paged too.
+  const pinned = isWhole || factRows <= room / 3;
   const isDiff = call.tool.name === "edit" || call.tool.name === "write";
   const content = body
     .split("\n")
     .map((text): Line => ({ text, colour: (isDiff && DIFF_COLOURS[text.charAt(0)]) || "text" }));
   const below = ["", ...facts].map((text): Line => ({ text, colour: "muted" }));
-  const lines = pinned ? content : [...content, ...below];
-  const pages = ctx.mode === "rpc" && !identity ? [lines] : paginate(lines, pinned ? room - factRows : room + 1, width);
+  // Few people page to the end of a diff, so its facts come first.
+  const lines = pinned ? content : isDiff ? [...below.slice(1), ...content] : [...content, ...below];
+  const pages = isWhole ? [lines] : paginate(lines, pinned ? room - factRows : room + 1, width);
   const index = page % pages.length;
 
   const paint = ({ text, colour }: Line): string =>
