@@ -153,6 +153,21 @@ test("a mistake never widens access", () => {
   expect([extra.action(...write("a")), extra.policy.yolo]).toEqual(["allow", false]);
 });
 
+test.each([
+  ['"bash": { "git push *": "deny" },\n"bash": { "git *": "allow" }', "ask", ':2: "bash" is given twice'],
+  ['"bash": { "git push *": "deny", "git *": "allow",\n"git push *": "deny" }', "ask", ':2: "git push *" is given'],
+  ['"bash": { "git *": "allow", "git *": "allow" }', "allow", undefined],
+  [
+    '"read": { "*": "ask" }, /* "bash": {} */ "bash": { "*": "ask", "{ *": "deny", "git *": "allow" }',
+    "allow",
+    undefined,
+  ],
+])("a repeated key loses no denial unnoticed: %s", (rules, action, warning) => {
+  const guard = judgeIn(sandbox({ [USER_POLICY]: `{ "permission": { ${rules} } }` }));
+  expect(guard.bash("git push")).toBe(action);
+  expect(guard.policy.warnings).toEqual(warning ? [expect.stringContaining(warning)] : []);
+});
+
 test("a denial is not lost to a capital or a stray space, and Claude Code's form is pointed out", () => {
   const guard = given({ "*": "allow", Bash: { " git  push\u00a0* ": "deny" }, "Bash(rm:*)": "deny" });
   expect(guard.bash("git push")).toBe("deny");
