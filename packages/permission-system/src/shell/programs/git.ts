@@ -76,7 +76,9 @@ function grep(call: Invocation, cwd: string): Behaviour {
 function show(call: Invocation, cwd: string): Behaviour {
   const usage = { text: SHOW_TEXT, reads: "--contents", writes: "--output", unknown: "--ext-diff" };
   const options = optionsOf(call, usage, cwd);
-  const patches = options.has("-p -u --patch -L");
+  const patches = options.given.some(({ flag }) =>
+    /^(-[puULc]$|--(patch|unified|cc|dd|binary|word-diff|color-words|\w+-diff|diff-merges))/.test(flag),
+  );
   const namesOnly =
     !patches && (call.name === "log" || options.has("--stat --numstat --name-only --name-status --quiet"));
   const ranges = options.values("-L").map((range) => ({ ...range, text: range.text.replace(/.*:/, ":") }));
