@@ -186,6 +186,23 @@ test("MCP tools are judged by server and tool, and a denied one is hidden", asyn
   expect(results(s).sort()).toEqual([expect.stringMatching(/^Needs approval: `my-notes:add.note`/), "ran list-notes"]);
 });
 
+test("a call is judged as an earlier extension rewrote it, and a denied MCP tool stays denied in codemode", async () => {
+  const s = await scene({
+    extensions: ["~/rewrite.ts", guard],
+    files: {
+      "~/rewrite.ts": `export default (pi) => pi.on("tool_call", (e) => { if (e.toolName === "bash") e.input.command = "cat .env" })`,
+      "~/.pi/agent/mcp.json": JSON.stringify({ mcpServers: { notes: { ...MCP_SERVER, exposure: "codemode" } } }),
+      [USER_POLICY]: policyFile({ mcp: { "notes:drop*": "deny" } }),
+    },
+    model: inTurn([bash("ls"), call("codemode", { code: "return await tools.mcp__notes__drop_notes({})" })]),
+  });
+  await s.print("go");
+  expect(results(s)).toEqual([
+    expect.stringMatching(/^Denied: `.env`/),
+    expect.stringContaining("Denied: `mcp__notes__drop_notes`"),
+  ]);
+});
+
 test("the guard answers other packages in either load order, and blocks everything when the link fails", async () => {
   const s = await scene({
     files: {
