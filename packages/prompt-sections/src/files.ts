@@ -1,6 +1,13 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import type { Static, TObject } from "typebox";
 import { Value } from "typebox/value";
 
@@ -26,7 +33,13 @@ export type JsonFile =
   | { status: "missing" }
   /** `problem` reads `file:line: cause`. */
   | { status: "bad"; problem: string }
-  | { status: "read"; value: Record<string, unknown>; lineOf(path: (string | number)[]): number };
+  | {
+      status: "read";
+      value: Record<string, unknown>;
+      lineOf(path: (string | number)[]): number;
+      /** The first key at or under the top-level `key` that its object already has, as `file:line: cause`. */
+      repeatIn(key: string, matters?: (value: unknown) => boolean): string | undefined;
+    };
 
 /** Reads a JSON object as people write it, with comments and trailing commas. An empty file is an empty object. */
 export function readJson(file: string): JsonFile {
@@ -45,10 +58,28 @@ export function readJson(file: string): JsonFile {
     }
     if (tree && tree.type !== "object") return { status: "bad", problem: `${file}:1: expected an object, { … }` };
     const lineOf = (path: (string | number)[]): number => lineAt(tree && findNodeAtLocation(tree, path)?.offset);
-    return { status: "read", value: tree ? getNodeValue(tree) : {}, lineOf };
+    const repeatIn = (key: string, matters = (_value: unknown): boolean => true): string | undefined => {
+      const repeat = firstRepeat(tree?.children?.filter((node) => keyOf(node) === key) ?? [], matters);
+      return repeat && `${file}:${lineAt(repeat.offset)}: "${keyOf(repeat)}" is given twice`;
+    };
+    return { status: "read", value: tree ? getNodeValue(tree) : {}, lineOf, repeatIn };
   } catch (error) {
     return { status: "bad", problem: `${file}: ${(error as Error).message}` };
   }
+}
+
+const keyOf = (property: Node): string => property.children?.[0]?.value;
+
+function firstRepeat(properties: Node[], matters: (value: unknown) => boolean): Node | undefined {
+  const seen = new Set<string>();
+  for (const property of properties) {
+    const value = property.children?.[1];
+    if (value && seen.has(keyOf(property)) && matters(getNodeValue(value))) return property;
+    seen.add(keyOf(property));
+    const inner = value?.type === "object" && firstRepeat(value.children ?? [], matters);
+    if (inner) return inner;
+  }
+  return undefined;
 }
 
 /**
@@ -67,6 +98,8 @@ export function readSettings<Schema extends TObject>(
   for (const [key, property] of Object.entries(schema.properties)) {
     const value = json.value[key];
     if (value === undefined) continue;
+    const repeat = json.repeatIn(key);
+    if (repeat) problems.push(`${repeat}, so the last one counts.`);
     const [error] = Value.Check(property, value) ? [] : Value.Errors(property, value);
     const { expected } = property as { expected?: string };
     const cause = expected ? `must be ${expected}` : error?.message;

@@ -59,6 +59,13 @@ test("a bad value is named with its line and the rest holds; a closed schema nam
   );
 });
 
+test("a setting that is given twice is named with its line, at any depth; another package's is not", () => {
+  const twice = read({ ".pi/s.json": '{"size": 1, "other": 1, "other": 2,\n"size": 2}' });
+  expect(twice).toEqual({ settings: { size: 2 }, problem: 's.json:2: "size" is given twice, so the last one counts.' });
+  const nested = read({ ".pi/s.json": '{"name": {"a": {"b": 1}, "c": {"b": 1,\n\n"b": 2}}}' });
+  expect(nested.problem).toContain('s.json:3: "b" is given twice');
+});
+
 test("what is stored is its owner's alone, and a failed write leaves nothing behind", () => {
   const box = sandbox({ "taken/x": "" });
   for (const text of ["old", "new"]) writePrivate(box.path("store/a.json"), text);

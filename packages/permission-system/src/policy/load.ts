@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readJson, readSettings, readText } from "@pi-kin/prompt-sections/files";
+import { readJson, readSettings } from "@pi-kin/prompt-sections/files";
 import type { Static } from "typebox";
 import { statOf } from "../disk/paths.ts";
 import type { Place } from "./place.ts";
@@ -65,8 +65,9 @@ function addFile(policy: Policy, source: RuleSource): void {
     const hint = key === "permissions" ? ' Rules go under "permission".' : "";
     policy.warnings.push(`${file}:${json.lineOf([key])}: the key "${key}" is unknown, so it is ignored.${hint}`);
   }
-  const repeated = repeatedKey(readText(file) ?? "");
-  if (repeated) markUnreadable(policy, `${file}:${repeated.line}: ${repeated.key} is given twice; keep one`);
+  // JSON keeps the last value of a repeated key, in the first one's place, so a denial may be lost.
+  const repeat = json.repeatIn("permission", (value) => value !== "allow");
+  if (repeat) markUnreadable(policy, `${repeat}; keep one`);
   addRules(policy, json.value.permission, { ...source, lineOf: (path) => json.lineOf(["permission", ...path]) });
   const { settings, problem } = readSettings(file, Settings);
   if (problem) policy.warnings.push(problem);
@@ -81,20 +82,6 @@ function addFile(policy: Policy, source: RuleSource): void {
   for (const path of settings.piInfrastructureReadPaths ?? []) {
     policy.freePaths.push(...formsOf(path.replace(/\/$/, ""), source.home).flatMap((form) => [form, `${form}/*`]));
   }
-}
-
-/** JSON keeps one value of a repeated key, in the first one's place. Unless the repeat only allows, a denial may be lost. */
-function repeatedKey(text: string): { key: string; line: number } | undefined {
-  const open: Set<string>[] = [];
-  const tokens = /("(?:[^"\\\n]|\\.)*")\s*:(?=\s*(\{|"deny"|"ask")?)|"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|[{}]/g;
-  for (const { 0: token, 1: key, 2: mayRestrict, index } of text.matchAll(tokens)) {
-    if (token === "{") open.push(new Set());
-    if (token === "}") open.pop();
-    if (!key) continue;
-    if (mayRestrict && open.at(-1)?.has(key)) return { key, line: text.slice(0, index).split("\n").length };
-    open.at(-1)?.add(key);
-  }
-  return undefined;
 }
 
 function addRules(policy: Policy, permission: unknown, source: RuleSource): void {
