@@ -1,4 +1,5 @@
 // npm run bench -- [SECTION …] [--rounds N] [--no-write]
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -72,5 +73,7 @@ function llama(): LlamaProgram {
 
 function publish(name: string, text: string, files: Record<string, string> = {}): void {
   writeFileSync(PAGE, replaceSection(readFileSync(PAGE, "utf8"), name, text));
+  // `npm test` checks the page's format.
+  execFileSync("biome", ["format", "--write", PAGE], { cwd: REPO, stdio: "pipe" });
   for (const [file, content] of Object.entries(files)) writeFileSync(join(REPO, "docs", file), content);
 }

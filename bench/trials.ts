@@ -57,6 +57,17 @@ export function median(values: number[]): number {
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
 }
 
+/** The median ratio of two times that are taken back to back, since a machine's speed drifts from second to second. */
+export async function pairedRatio(
+  rounds: number,
+  above: () => number | Promise<number>,
+  below: () => number | Promise<number>,
+): Promise<number> {
+  const ratios: number[] = [];
+  while (ratios.length < rounds) ratios.push((await above()) / (await below()));
+  return median(ratios);
+}
+
 export function holdsMark({ value, limit }: Mark): boolean {
   return value <= limit;
 }

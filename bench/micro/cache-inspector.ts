@@ -2,7 +2,7 @@
 import { createLedger, type Ledger, record, type Thread } from "../../packages/cache-inspector/src/ledger.ts";
 import { layOut } from "../../packages/cache-inspector/src/requests/layout.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median } from "../trials.ts";
+import { median, pairedRatio } from "../trials.ts";
 import { prose } from "../work.ts";
 
 const RESULT = prose("result", 4000);
@@ -63,7 +63,12 @@ function brokenSession(requests: number): unknown {
 }
 
 export async function measure(): Promise<Measurement[]> {
-  const anthropic = msEach(() => payload("Anthropic", 100));
+  const anthropic = (turns: number): number => msEach(() => payload("Anthropic", turns));
+  const tenTimes = await pairedRatio(
+    5,
+    () => anthropic(1000),
+    () => anthropic(100),
+  );
   const [ledger, parent]: [Ledger, Thread] = [createLedger(), {}];
   send(ledger, parent, payload("Anthropic", 100));
   const forks = (): Thread[] =>
@@ -75,9 +80,9 @@ export async function measure(): Promise<Measurement[]> {
   const ms = { unit: "ms", mark: 2 };
   return [
     { name: "a 400 KB OpenAI completions request", value: msEach(() => payload("OpenAI completions", 100)), ...ms },
-    { name: "a 400 KB Anthropic request", value: anthropic, ...ms },
+    { name: "a 400 KB Anthropic request", value: anthropic(100), ...ms },
     { name: "the same with a break", value: msEach((round) => payload("Anthropic", 100, clock(round))), ...ms },
-    { name: "ten times the request", value: msEach(() => payload("Anthropic", 1000)) / anthropic, unit: "×", mark: 12 },
+    { name: "ten times the request", value: tenTimes, unit: "×", mark: 12 },
     { name: "kept for 14 forks of a 400 KB parent", value: megabytesKept(forks), unit: "MB", mark: 0.4 },
     { name: "kept after 1,000 broken requests", value: megabytesKept(() => brokenSession(1000)), unit: "MB" },
     {

@@ -5,7 +5,7 @@ import { judge } from "../../packages/permission-system/src/judge/call.ts";
 import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
 import { placeOf } from "../../packages/permission-system/src/policy/place.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median } from "../trials.ts";
+import { median, pairedRatio } from "../trials.ts";
 
 const CALLS = [
   ...[
@@ -46,9 +46,14 @@ export async function measure(): Promise<Measurement[]> {
     mkdirSync(join(home, "project/src"), { recursive: true });
     for (const name of ["a", "b", "c"]) writeFileSync(join(home, `project/src/${name}.ts`), "");
     const typical = verdictTime(home, 30);
+    const tenTimes = await pairedRatio(
+      3,
+      () => verdictTime(home, 300),
+      () => verdictTime(home, 30),
+    );
     return [
       { name: "a typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
-      { name: "time for ten times the rules", value: verdictTime(home, 300) / typical, unit: "×", mark: 12 },
+      { name: "time for ten times the rules", value: tenTimes, unit: "×", mark: 12 },
     ];
   } finally {
     rmSync(home, { recursive: true, force: true });

@@ -6,7 +6,7 @@ import { addContextFiles } from "@pi-kin/prompt-sections";
 import { createSandbox, type Sandbox } from "@pi-kin/testkit";
 import type { Copy } from "../../packages/file-reference/src/copy.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median } from "../trials.ts";
+import { median, pairedRatio } from "../trials.ts";
 
 const PROSE = "Keep functions short, and name a test for what the user sees. Run `pnpm test` first.\n\n".repeat(24);
 
@@ -26,12 +26,10 @@ async function measureHere(): Promise<Measurement[]> {
   try {
     const importing = await time(() => import("../../packages/file-reference/src/copy.ts"), 1);
     const first = await time(() => load(small), 1);
-    const tenTimes = await time(() => load(large), 5);
-    // Ten in a row: a single short load usually falls between two garbage collections, and a long one never does.
-    const tenSmall = async (): Promise<void> => {
-      for (let round = 0; round < 10; round++) await load(small);
-    };
-    const warm = (await time(tenSmall, 5)) / 10;
+    // Ten in a row, kept as a session keeps its own. A short load that is dropped escapes the garbage collector's work.
+    const smallTime = async (): Promise<number> => (await time(() => copiesOf(small, 10), 1)) / 10;
+    const tenTimes = await pairedRatio(9, () => time(() => load(large), 1), smallTime);
+    const warm = await time(() => load(small), 15);
     const copy = await load(small);
     const turn = await time(turnOf(copy), 200);
     const check = await time(() => copy.noticeChanges(contextOf(small)), 200);
@@ -42,7 +40,7 @@ async function measureHere(): Promise<Measurement[]> {
       { name: "load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
       { name: "a later turn, before its request", value: turn, unit: "ms", mark: 1 },
       { name: "look for changes, after the answer", value: check, unit: "ms" },
-      { name: "time for ten times the files", value: tenTimes / warm, unit: "×", mark: 12 },
+      { name: "time for ten times the files", value: tenTimes, unit: "×", mark: 12 },
       { name: "memory for ten times the files", value: memory, unit: "×", mark: 12 },
     ];
   } finally {
@@ -80,6 +78,12 @@ async function load(sample: Sample): Promise<Copy> {
   return copy;
 }
 
+async function copiesOf(sample: Sample, count: number): Promise<Copy[]> {
+  const copies: Copy[] = [];
+  while (copies.length < count) copies.push(await load(sample));
+  return copies;
+}
+
 /** The contract's own handler, which is all that runs before a later turn's request. */
 function turnOf(copy: Copy): () => unknown {
   const handlers = new Map<string, (event: object) => unknown>();
@@ -97,9 +101,8 @@ async function retained(sample: Sample, count: number): Promise<number> {
     globalThis.gc?.();
     return getHeapStatistics().used_heap_size;
   };
-  const copies: Copy[] = [];
   const before = used();
-  while (copies.length < count) copies.push(await load(sample));
+  const copies = await copiesOf(sample, count);
   return (used() - before) / copies.length;
 }
 

@@ -25,8 +25,8 @@ function subagentPeers(): Contender[] {
 
 export async function startup(run: Run): Promise<Findings> {
   const [all, alone] = [piKin({ all: true }), { ...piKin(), label: "pi-kin, subagents only" }];
-  // The differences are small beside Pi's own start, so this takes more rounds.
-  const rounds = 2 * run.rounds;
+  // The differences are smaller than the spread of Pi's own start, so this takes many more rounds.
+  const rounds = 8 * run.rounds;
   const measured = await interleave(
     [BARE_PI, all, alone, ...subagentPeers(), gotgenes()],
     { rounds, warmUp: true },
