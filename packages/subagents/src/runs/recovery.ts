@@ -17,7 +17,8 @@ export async function recover(family: Family, parent: Parent): Promise<void> {
   const owners = new Map(lines.flatMap((line) => ("run" in line ? [[line.run.id, line] as const] : [])));
   const unfinished = [...owners.values()].filter(({ run }) => isLive(run) || !delivered.has(resultKey(run)));
   // Another Pi has this session open, and will finish these itself.
-  const foreign = new Set(unfinished.filter(({ pid }) => isAnotherPi(pid)).map(({ run }) => run.id));
+  const others = [...new Set(unfinished.map(({ pid }) => pid))].filter(isAnotherPi);
+  const foreign = new Set(unfinished.filter(({ pid }) => others.includes(pid)).map(({ run }) => run.id));
   for (const line of lines) {
     if (foreign.has("run" in line ? line.run.id : "note" in line ? line.note.runId : "")) continue;
     if ("run" in line) family.restore(line.run);
