@@ -7,6 +7,12 @@ const files = { "a.txt": "A_TEXT", ...WIDE };
 const read = call("read", { path: "a.txt" });
 const inBackground = (task, more) => delegate(task, { background: true, name: task, ...more });
 const senders = (s) => s.requests.map((request) => /\nTask:\n(\w+)/.exec(request.text)?.[1] ?? "parent");
+/** What each of the parent's requests ends with, after the two that start its children. */
+const heardLater = (s, words) =>
+  s
+    .from("parent")
+    .slice(2)
+    .map(({ last }) => words.exec(last)[0]);
 
 test("in print mode Pi waits, results that finish together arrive together, and the parent answers", async () => {
   const together = () => until(() => s.from("parent").length === 2 && s.from("alpha")[0] && s.from("beta")[0]);
@@ -209,12 +215,7 @@ test("a question asked before the wait began ends it, and mail passes a stranger
     },
   });
   expect((await s.print("go")).stdout).toBe("FINAL\n");
-  expect(
-    s
-      .from("parent")
-      .slice(2)
-      .map(({ last }) => /WHICH_ONE|LATE_ANSWER/.exec(last)[0]),
-  ).toEqual(["WHICH_ONE", "LATE_ANSWER"]);
+  expect(heardLater(s, /WHICH_ONE|LATE_ANSWER/)).toEqual(["WHICH_ONE", "LATE_ANSWER"]);
 });
 
 test("a result does not displace a prompt that is still passing a slow input handler", async () => {
@@ -233,12 +234,7 @@ test("a result does not displace a prompt that is still passing a slow input han
   answer.open();
   await sent;
   await until(() => s.from("parent")[3]);
-  expect(
-    s
-      .from("parent")
-      .slice(2)
-      .map(({ last }) => /MINE|ALPHA_ANSWER/.exec(last)[0]),
-  ).toEqual(["MINE", "ALPHA_ANSWER"]);
+  expect(heardLater(s, /MINE|ALPHA_ANSWER/)).toEqual(["MINE", "ALPHA_ANSWER"]);
 });
 
 test("Esc in a workflow keeps what its children found, and does not set the model going", async () => {

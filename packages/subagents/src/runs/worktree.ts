@@ -55,21 +55,21 @@ export async function closeWorktree(worktree: Worktree, keep: boolean): Promise<
   if (keep) return worktreeNotes.kept(path, worktreeNotes.waiting);
   // With its `.git` file gone, git would look for a repository above the tree.
   const env = { GIT_CEILING_DIRECTORIES: dirname(path) };
-  const notes: string[] = [];
+  let saved: string | undefined;
+  const kept = (why: string): string => [saved, worktreeNotes.kept(path, why)].filter(Boolean).join("\n");
   try {
     const commit = await commitAll(path, `Work of the subagent on ${branch}`, env);
-    if (commit !== base) notes.push(await saveOnBranch(worktree, commit));
+    if (commit !== base) saved = await saveOnBranch(worktree, commit);
     await git(path, ["update-ref", "--no-deref", "HEAD", commit], env);
     await git(path, ["read-tree", commit], env);
     const { reason, dropped } = await beyondCommit(path, commit, env);
-    if (reason) return [...notes, worktreeNotes.kept(path, reason)].join("\n");
+    if (reason) return kept(reason);
     // Without --force, git itself refuses while the tree holds anything that the commit does not.
     await oneAtATime(() => git(origin, ["worktree", "remove", path]));
-    return [notes[0] ?? worktreeNotes.unchanged, ...(dropped.length > 0 ? [worktreeNotes.dropped(dropped)] : [])].join(
-      "\n",
-    );
+    const note = saved ?? worktreeNotes.unchanged;
+    return dropped.length > 0 ? `${note}\n${worktreeNotes.dropped(dropped)}` : note;
   } catch (error) {
-    return [...notes, worktreeNotes.kept(path, worktreeNotes.unsaved((error as Error).message))].join("\n");
+    return kept(worktreeNotes.unsaved((error as Error).message));
   }
 }
 
