@@ -25,6 +25,9 @@ export interface Mark {
   unit: string;
 }
 
+/** The most that ten times the input may cost, as a ratio. */
+export const TENFOLD = 12;
+
 export interface Measured<Subject, Result> {
   subject: Subject;
   results: Result[];

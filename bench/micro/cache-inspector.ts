@@ -2,7 +2,7 @@
 import { createLedger, type Ledger, record, type Thread } from "../../packages/cache-inspector/src/ledger.ts";
 import { layOut } from "../../packages/cache-inspector/src/requests/layout.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median, pairedRatio } from "../trials.ts";
+import { median, pairedRatio, TENFOLD } from "../trials.ts";
 import { prose } from "../work.ts";
 
 const RESULT = prose("result", 4000);
@@ -82,7 +82,7 @@ export async function measure(): Promise<Measurement[]> {
     { name: "a 400 KB OpenAI completions request", value: msEach(() => payload("OpenAI completions", 100)), ...ms },
     { name: "a 400 KB Anthropic request", value: anthropic(100), ...ms },
     { name: "the same with a break", value: msEach((round) => payload("Anthropic", 100, clock(round))), ...ms },
-    { name: "ten times the request", value: tenTimes, unit: "×", mark: 12 },
+    { name: "ten times the request", value: tenTimes, unit: "×", mark: TENFOLD },
     { name: "kept for 14 forks of a 400 KB parent", value: megabytesKept(forks), unit: "MB", mark: 0.4 },
     { name: "kept after 1,000 broken requests", value: megabytesKept(() => brokenSession(1000)), unit: "MB" },
     {

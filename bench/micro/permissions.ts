@@ -5,7 +5,7 @@ import { judge } from "../../packages/permission-system/src/judge/call.ts";
 import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
 import { placeOf } from "../../packages/permission-system/src/policy/place.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median, pairedRatio } from "../trials.ts";
+import { median, pairedRatio, TENFOLD } from "../trials.ts";
 
 const CALLS = [
   ...[
@@ -53,7 +53,7 @@ export async function measure(): Promise<Measurement[]> {
     );
     return [
       { name: "a typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
-      { name: "time for ten times the rules", value: tenTimes, unit: "×", mark: 12 },
+      { name: "time for ten times the rules", value: tenTimes, unit: "×", mark: TENFOLD },
     ];
   } finally {
     rmSync(home, { recursive: true, force: true });

@@ -6,7 +6,7 @@ import { addContextFiles } from "@pi-kin/prompt-sections";
 import { createSandbox, type Sandbox } from "@pi-kin/testkit";
 import type { Copy } from "../../packages/file-reference/src/copy.ts";
 import type { Measurement } from "../sections/micro.ts";
-import { median, pairedRatio } from "../trials.ts";
+import { median, pairedRatio, TENFOLD } from "../trials.ts";
 
 const PROSE = "Keep functions short, and name a test for what the user sees. Run `pnpm test` first.\n\n".repeat(24);
 
@@ -40,8 +40,8 @@ async function measureHere(): Promise<Measurement[]> {
       { name: "load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
       { name: "a later turn, before its request", value: turn, unit: "ms", mark: 1 },
       { name: "look for changes, after the answer", value: check, unit: "ms" },
-      { name: "time for ten times the files", value: tenTimes, unit: "×", mark: 12 },
-      { name: "memory for ten times the files", value: memory, unit: "×", mark: 12 },
+      { name: "time for ten times the files", value: tenTimes, unit: "×", mark: TENFOLD },
+      { name: "memory for ten times the files", value: memory, unit: "×", mark: TENFOLD },
     ];
   } finally {
     for (const { box } of [small, large]) box.remove();
@@ -84,7 +84,7 @@ async function copiesOf(sample: Sample, count: number): Promise<Copy[]> {
   return copies;
 }
 
-/** The contract's own handler, which is all that runs before a later turn's request. */
+/** The contract's own handler, which does a later turn's work unless a linked context file is withheld. */
 function turnOf(copy: Copy): () => unknown {
   const handlers = new Map<string, (event: object) => unknown>();
   addContextFiles({ on: handlers.set.bind(handlers) } as unknown as ExtensionAPI, () => copy.files());

@@ -2,12 +2,10 @@
 import { type Contender, nicobailon, piExample, piKin, tintinweb } from "../contenders.ts";
 import { spread, table } from "../report/markdown.ts";
 import { best, lossesTo, scoresOf } from "../scores.ts";
-import { type Findings, interleave, median, type Run } from "../trials.ts";
+import { type Findings, interleave, median, type Run, TENFOLD } from "../trials.ts";
 import { doWork, type Job } from "../work.ts";
 
 const MANY = 14;
-/** What "about ten times" allows. */
-const TENFOLD = 12;
 
 interface Spawn {
   ms: number;
