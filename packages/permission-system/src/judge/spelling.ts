@@ -55,8 +55,8 @@ function partsOf(program: string, words: string[], synonyms: string[][]): Parts 
 }
 
 /**
- * Tests whether a pattern means this command in another spelling: the program by another path or with a version, flags in another order
- * or form, or options before the subcommand.
+ * Tests whether a pattern means this command in another spelling: the program by another path or with a version, flags
+ * in another order or form, or options before the subcommand.
  */
 export function otherSpellings([written = "", ...args]: string[]): (pattern: string) => boolean {
   const program = basename(written)
