@@ -1,8 +1,14 @@
 import type { JsonValue } from "@earendil-works/pi-ai";
 import type { EventBus } from "@earendil-works/pi-coding-agent";
 
-/** Raised only for a change that an older copy of the contract would misread. Adding a field is no such change. */
-const VERSION = 1;
+/** Raise a topic's version only for a change that an older copy would misread. Adding a field is no such change. */
+const VERSIONS: Record<keyof Questions, number> = {
+  identity: 1,
+  guard: 1,
+  "may-read": 1,
+  "may-start": 1,
+  "run-agent": 1,
+};
 
 /** Who a child session is. Its spawner says so; a session that gets no answer is nobody's child. */
 export interface Identity {
@@ -11,13 +17,13 @@ export interface Identity {
   /** The run's name, as the user sees it. */
   name: string;
   parentSessionId: string;
-  /** The family's project is the one that holds this folder, wherever the child works. */
+  /** The top session's folder. The project that holds it is the child's project, wherever the child works. */
   parentCwd: string;
   /** Whether that project is trusted. */
   trusted: boolean;
   /** Whether a person can answer a dialog. A child in its own process always seems to have a UI. */
   attended: boolean;
-  /** Its head is its parent's, so its own prompt and tool list are never sent. */
+  /** The child sends its parent's system prompt and tool declarations, never its own. */
   sharesHead: boolean;
   /** Its own context files are never sent: it has its parent's, or none. */
   inheritsContext: boolean;
@@ -27,6 +33,14 @@ export interface Identity {
   ownFolders: string[];
   /** What the parent's guard gave as `family`. */
   family?: JsonValue;
+  /** The `permissions` of each child above it. A call must pass under each of them as well as under its own. */
+  ancestorPermissions?: AgentRules[][];
+  /** Lists of command patterns, such as `git diff *`. A command that misses any one list is denied. */
+  onlyCommands?: string[][];
+  /** It was granted neither `write` nor `edit`. */
+  readOnly?: boolean;
+  /** The root of the git worktree that it works in. */
+  worktree?: string;
 }
 
 export interface AgentRules {
@@ -42,8 +56,14 @@ export interface Questions {
   /** The guard's extension path, and what its instance in a child needs to share the mode and the approvals. */
   guard: { input: null; output: { path: string; family: JsonValue } };
   /** May this real path be read without anybody being asked? Only an outright denial says no. */
-  "may-read": { input: string; output: { allowed: true } | { allowed: false; reason: string } };
+  "may-read": { input: string; output: Permission };
+  /** May a person or an extension start this run? It is judged as a `subagent` call with these arguments. */
+  "may-start": { input: { [argument: string]: JsonValue }; output: Permission };
+  /** The agent of the run with this id or name. Null when there is no such run. */
+  "run-agent": { input: string; output: string | null };
 }
+
+type Permission = { allowed: true } | { allowed: false; reason: string };
 
 /** On `failed`, show `problem` once and take the safe way: do not read, do not spawn, do not allow. */
 export type Answer<T> = { status: "answered"; value: T } | { status: "absent" } | { status: "failed"; problem: string };
@@ -62,13 +82,14 @@ export async function ask<Topic extends keyof Questions>(
   input: Questions[Topic]["input"],
 ): Promise<Answer<Questions[Topic]["output"]>> {
   const replies: { version: number; value: Promise<unknown> | undefined }[] = [];
-  const envelope: Envelope = { version: VERSION, input, reply: (version, value) => replies.push({ version, value }) };
+  const ours = VERSIONS[topic];
+  const envelope: Envelope = { version: ours, input, reply: (version, value) => replies.push({ version, value }) };
   events.emit(`pi-kin:${topic}`, envelope);
   const [reply, ...others] = replies;
-  for (const other of others) other.value?.catch(() => undefined); // Unheard, its failure would end the process.
+  for (const other of others) other.value?.catch(() => undefined); // An unhandled rejection would end Pi.
   if (!reply) return { status: "absent" };
-  if (reply.version !== VERSION) {
-    const problem = `Two pi-kin packages use different versions of their link (${VERSION} and ${reply.version}). Update them with "pi update --extensions".`;
+  if (reply.version !== ours) {
+    const problem = `Two pi-kin packages use different versions of their link (${ours} and ${reply.version}). Update them with "pi update --extensions".`;
     return { status: "failed", problem };
   }
   try {
@@ -86,6 +107,7 @@ export function answer<Topic extends keyof Questions>(
 ): void {
   events.on(`pi-kin:${topic}`, (data) => {
     const { version, input, reply } = data as Envelope;
-    reply(VERSION, version === VERSION ? Promise.resolve(input as Questions[Topic]["input"]).then(respond) : undefined);
+    const ours = VERSIONS[topic];
+    reply(ours, version === ours ? Promise.resolve(input as Questions[Topic]["input"]).then(respond) : undefined);
   });
 }

@@ -26,7 +26,7 @@ test("the first answer counts, and a second one's failure is no unhandled reject
   expect(await ask(events, "may-read", "/a")).toEqual({ status: "answered", value: { allowed: false, reason: "/a" } });
 });
 
-test("copies of the contract talk, move the tool prose once, warn once, and refuse another version", async () => {
+test("copies of the contract talk, move the tool prose once, warn once, and refuse only the topic whose version differs", async () => {
   const s = await scene({ files: { "AGENTS.md": "AGENTS" } });
   for (const copy of ["same", "newer"]) cpSync(SOURCE, s.path(`~/${copy}`), { recursive: true });
   const link = readFileSync(join(SOURCE, "link.ts"), "utf8");
@@ -36,7 +36,7 @@ test("copies of the contract talk, move the tool prose once, warn once, and refu
       kin.warn(ctx, "${name} " + JSON.stringify(await kin.ask(pi.events, "${topic}", "/a")));
     });`;
   s.write({
-    "~/newer/link.ts": link.replace("const VERSION = 1;", "const VERSION = 2;"),
+    "~/newer/link.ts": link.replace("guard: 1,", "guard: 2,"),
     "~/a.ts": extension(`${asks("a", "guard")} kin.answer(pi.events, "may-read", (path) => path);`),
     "~/b.ts": extension(asks("b", "may-read"), s.path("~/same")),
     "~/c.ts": extension(
@@ -50,7 +50,7 @@ test("copies of the contract talk, move the tool prose once, warn once, and refu
     "Warning: from every copy",
     expect.stringMatching(/^Warning: a {"status":"failed".*different versions of their link \(1 and 2\)/),
     'Warning: b {"status":"answered","value":"/a"}',
-    expect.stringMatching(/^Warning: c {"status":"failed".*\(2 and 1\)/),
+    'Warning: c {"status":"answered","value":"/a"}',
   ]);
   const [sectioned, forced] = s.requests;
   expect(sectioned.system.match(/<\/project_context>|<tools>/g)).toEqual(["</project_context>", "<tools>"]);
