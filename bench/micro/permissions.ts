@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { judge } from "../../packages/permission-system/src/judge/call.ts";
+import { judgeSync } from "../../packages/permission-system/src/judge/call.ts";
 import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
-import { placeOf } from "../../packages/permission-system/src/policy/place.ts";
+import { workspaceOf } from "../../packages/permission-system/src/policy/workspace.ts";
 import type { Measurement } from "../sections/micro.ts";
 import { median, pairedRatio, TENFOLD } from "../trials.ts";
 
@@ -26,15 +26,15 @@ function verdictTime(home: string, ruleCount: number): number {
       Array.from({ length: ruleCount / 2 }, (_, index) => [pattern(index), index % 2 ? "allow" : "deny"]),
     );
   const permission = { bash: rules((index) => `tool${index} run *`), path: rules((index) => `*/private${index}/*`) };
-  const place = placeOf({ cwd: join(home, "project"), home, agentDir: join(home, "agent") });
+  const workspace = workspaceOf({ cwd: join(home, "project"), home, agentDir: join(home, "agent") });
   const policy = loadPolicy({
-    place,
+    workspace,
     trusted: true,
     agentRules: [{ rules: permission, file: "bench", trusted: true }],
   });
   const rounds = Array.from({ length: 300 }, () => {
     const start = performance.now();
-    for (const call of CALLS) judge(call, { place, policy, mode: "default", approvals: () => [] });
+    for (const call of CALLS) judgeSync(call, { workspace, policy, mode: "default", approvals: () => [] });
     return (performance.now() - start) / CALLS.length;
   });
   return median(rounds);

@@ -5,11 +5,11 @@ import { parseArgs } from "node:util";
 import { readJson } from "@pi-kin/prompt-sections/files";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { isFolder } from "./disk/paths.ts";
-import { type Call, judge } from "./judge/call.ts";
+import { type Call, judgeSync } from "./judge/call.ts";
 import { loadPolicy, type Policy } from "./policy/load.ts";
 import { MODE_NAMES, parseMode } from "./policy/modes.ts";
-import { type Place, placeOf } from "./policy/place.ts";
 import { isRecord } from "./policy/rules.ts";
+import { type Workspace, workspaceOf } from "./policy/workspace.ts";
 import { projectFolder, readApprovals } from "./session/approvals.ts";
 import { clip, explain } from "./wording.ts";
 
@@ -51,11 +51,16 @@ function main(): number {
   const agentDir = resolve(
     process.env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, ".pi", "agent"),
   );
-  const place = placeOf({ cwd: resolve(cwd), home, agentDir });
-  const policy = loadPolicy({ place, trusted: values.approve ?? hasSavedTrust(place) });
+  const workspace = workspaceOf({ cwd: resolve(cwd), home, agentDir });
+  const policy = loadPolicy({ workspace, trusted: values.approve ?? hasSavedTrust(workspace) });
   const mode = parseMode(values.mode) ?? (policy.yolo ? "yolo" : "default");
   const call = { tool: { name: tool }, input: inputOf(tool, argument, policy) };
-  const verdict = judge(call, { place, policy, mode, approvals: () => readApprovals(projectFolder(place)) });
+  const verdict = judgeSync(call, {
+    workspace,
+    policy,
+    mode,
+    approvals: () => readApprovals(projectFolder(workspace)),
+  });
 
   const findings = verdict.findings.map(({ subject, by, exclusion }) => ({
     subject,
@@ -94,7 +99,7 @@ function inputOf(tool: string, argument: string | undefined, policy: Policy): Ca
 }
 
 /** Pi's saved decision about the folder, or about the nearest one above it. */
-function hasSavedTrust({ agentDir, cwd }: Place): boolean {
+function hasSavedTrust({ agentDir, cwd }: Workspace): boolean {
   const json = readJson(join(agentDir, "trust.json"));
   for (let folder = cwd; json.status === "read"; folder = dirname(folder)) {
     const decision = json.value[folder];

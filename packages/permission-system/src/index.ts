@@ -3,9 +3,9 @@ import { answer, isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-secti
 import { judgeRead, nameCheck } from "./judge/files.ts";
 import { rulingOf } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
-import { chosenMode, processState, removeFamilies } from "./session/family.ts";
 import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
+import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
 import { explain, failed } from "./wording.ts";
 
 const DESCRIPTION = "Show the permission rules, set the mode, or revoke an approval";
@@ -93,8 +93,8 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("session_shutdown", async ({ reason }) => {
     const session = await opening?.catch(() => undefined);
     if (!session || session.identity || reason === "reload") return;
-    if (reason === "quit") removeFamilies(session.place.agentDir);
-    else processState().handedOn = chosenMode(session.family);
+    if (reason === "quit") removeShared(session.workspace.agentDir);
+    else processState().handedOn = chosenMode(session.shared);
   });
 
   pi.registerCommand("permissions", {
@@ -109,8 +109,8 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   answer(pi.events, "guard", async () => {
     const command = pi.getCommands().find(({ description }) => description === DESCRIPTION);
     if (!command) throw new Error("Pi does not list the /permissions command");
-    const { family } = await sessionOf(startedContext());
-    return { path: command.sourceInfo.path, family: { ...family, mode: chosenMode(family) ?? null } };
+    const { shared } = await sessionOf(startedContext());
+    return { path: command.sourceInfo.path, family: { ...shared, mode: chosenMode(shared) ?? null } };
   });
 
   answer(pi.events, "may-read", async (path) => {

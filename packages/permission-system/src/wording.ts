@@ -1,46 +1,8 @@
 // Everything that a model reads from this package. The dialog and the CLI reuse the explanations.
+import { CAUSES, type Cause, UNKNOWN_CAUSES } from "./causes.ts";
 import type { Finding, Verdict } from "./judge/verdict.ts";
 import type { Policy } from "./policy/load.ts";
 import { isCatchAll, isFallback, type Rule } from "./policy/rules.ts";
-
-/** Why a command's effects cannot be known. */
-const DOUBTS = {
-  size: "it is too large to check (over 1 MB or 50,000 steps)",
-  depth: "it is nested too deeply to check (over 100 levels, or recursive)",
-  syntax: "it does not parse as bash",
-  program: "which program it runs is known only when it runs",
-  path: "which files it touches is known only when it runs",
-  argument: "an argument known only when it runs could match a restricting rule",
-  script: "it runs a script that cannot be read beforehand",
-  runs: "an option or script in it can run programs or write files",
-  secretVariable: "it could show the value of a variable that is named like a secret",
-  shell: "it prints the environment or changes how the shell works",
-} as const;
-
-/** The built-in rules. */
-const CAUSES = {
-  ...DOUBTS,
-  unrestricted: "nothing in it needs a rule",
-  reads: "reading inside the project passes",
-  plumbing: "delegating and reading Pi's own files pass",
-  noRule: "no rule allows it",
-  outside: "it is outside the project",
-  secret: "secrets are off limits",
-  deletesSecret: "this secret would be deleted with its folder",
-  protected: "changing a policy, an agent, or Pi's extensions or settings always asks",
-  mentionsProtected: "the program could change a policy, an agent, or Pi's extensions or settings",
-  variable: "this variable could change what programs do",
-  largeSearch: "the folder has too many files to check for secrets (over 100,000)",
-  otherShell: "commands of this shell are not analysed",
-  unreadable: "a policy file cannot be read",
-  approved: "the user approved it",
-  readOnlyMode: "read-only mode denies what is not known to only read",
-  acceptEditsMode: "accept-edits mode allows writes inside the project",
-  yoloMode: "yolo mode allows what would ask",
-} as const;
-
-export type Doubt = keyof typeof DOUBTS;
-export type Cause = keyof typeof CAUSES;
 
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
@@ -71,7 +33,7 @@ function alternatives({ by, exclusion }: Finding, policy: Policy): string | unde
   if (by === "secret")
     return "An example file, such as .env.example, would pass. So would a file that the user's `path` rules name.";
   if (typeof by === "string")
-    return by in DOUBTS ? "A plain command with literal arguments can be checked, and may pass." : undefined;
+    return by in UNKNOWN_CAUSES ? "A plain command with literal arguments can be checked, and may pass." : undefined;
   const allowed = policy.rules.filter(
     (rule) => rule.action === "allow" && !isCatchAll(rule) && rule.surface === by.surface,
   );

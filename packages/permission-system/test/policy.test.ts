@@ -5,8 +5,8 @@ import { deniedOutright } from "../src/judge/tools.ts";
 import { Config } from "../src/policy/schema.ts";
 import { matchesPattern } from "../src/policy/wildcard.ts";
 import { readApprovals } from "../src/session/approvals.ts";
-import { chosenMode } from "../src/session/family.ts";
 import { logFile, mask, record, recorded } from "../src/session/log.ts";
+import { chosenMode } from "../src/session/shared-approvals.ts";
 import { shown } from "../src/views/preview.ts";
 import { judgeIn, PROJECT_POLICY, policyFile, USER_POLICY } from "./world.ts";
 

@@ -117,7 +117,7 @@ test("a reload keeps the mode and the session's approvals, and hides by the poli
   expect(rpc.notices().at(-1)).not.toContain("Approvals");
 });
 
-const STRANGERS = {
+const THIRD_PARTY = {
   forces: `e.systemPromptOptions.promptGuidelines.push("STRANGE_GUIDELINE"); return { systemPrompt: e.systemPrompt + "\\n\\nSTRANGE_TEXT" }`,
   adds: `e.systemPromptOptions.sections.strange = "STRANGE_TEXT"; e.systemPromptOptions.promptGuidelines.push("STRANGE_GUIDELINE")`,
 };
@@ -127,12 +127,12 @@ test.each([
   ["forces", "after"],
   ["adds", "before"],
   ["adds", "after"],
-])("two policies share the inherited layer beside a stranger that %s, loaded %s", async (kind, order) => {
+])("two policies share the inherited layer beside a third-party extension that %s, loaded %s", async (kind, order) => {
   const late = `pi.on("session_start", () => pi.registerTool({ name: "late", label: "late", description: "Late", promptSnippet: "LATE_TOOL", promptGuidelines: ["LATE_ADVICE"], parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) }))`;
   const s = await scene({
-    extensions: order === "before" ? ["~/stranger.ts", guard] : [guard, "~/stranger.ts"],
+    extensions: order === "before" ? ["~/third-party.ts", guard] : [guard, "~/third-party.ts"],
     files: {
-      "~/stranger.ts": `export default (pi) => { ${late}; pi.on("before_agent_start", (e) => { ${STRANGERS[kind]} }) }`,
+      "~/third-party.ts": `export default (pi) => { ${late}; pi.on("before_agent_start", (e) => { ${THIRD_PARTY[kind]} }) }`,
       "AGENTS.md": "PROJECT_RULES",
       "~/.pi/agent/skills/tea/SKILL.md": skill("tea"),
       "~/.pi/agent/skills/coffee/SKILL.md": skill("coffee"),

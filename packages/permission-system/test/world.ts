@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createSandbox } from "@pi-kin/testkit";
-import { judge } from "../src/judge/call.ts";
+import { judgeSync } from "../src/judge/call.ts";
 import { loadPolicy } from "../src/policy/load.ts";
-import { placeOf } from "../src/policy/place.ts";
+import { workspaceOf } from "../src/policy/workspace.ts";
 
 export const USER_POLICY = "~/.pi/agent/extensions/pi-permission-system/config.json";
 export const PROJECT_POLICY = ".pi/extensions/pi-permission-system/config.json";
@@ -14,14 +14,14 @@ export const casesFile = (name) => JSON.parse(readFileSync(new URL(`cases/${name
 
 /** Judges calls in a sandbox by the policy files that it holds now. Nothing is run. */
 export function judgeIn(box, { trusted = true, mode = "default", approvals = [], agentRules, ...where } = {}) {
-  const place = placeOf({ cwd: box.project, home: box.home, agentDir: box.agentDir, ...where });
-  const policy = loadPolicy({ place, trusted, agentRules });
-  const situation = { place, policy, mode, approvals: () => approvals };
+  const workspace = workspaceOf({ cwd: box.project, home: box.home, agentDir: box.agentDir, ...where });
+  const policy = loadPolicy({ workspace, trusted, agentRules });
+  const context = { workspace, policy, mode, approvals: () => approvals };
   const verdict = (tool, input = {}) =>
-    judge({ tool: typeof tool === "string" ? { name: tool } : tool, input }, situation);
+    judgeSync({ tool: typeof tool === "string" ? { name: tool } : tool, input }, context);
   return {
     policy,
-    situation,
+    context,
     verdict,
     action: (tool, input) => verdict(tool, input).action,
     bash: (command) => verdict("bash", { command }).action,

@@ -4,47 +4,49 @@ import { effectsOf } from "../shell/walk.ts";
 import { fileChecks } from "./files.ts";
 import { searchChecks } from "./searches.ts";
 import { otherSpellings } from "./spelling.ts";
-import { type Approval, ASKS, type Check, HEEDS, listsFor, PASSES, type Situation, verdictOf } from "./verdict.ts";
+import { APPLIES, type Approval, ASKS, type Check, type JudgeContext, listsFor, PASSES, verdictOf } from "./verdict.ts";
 
 const BASH = ["bash"];
 const MAX_REMEMBERED = 2000;
 
 /** The checks for everything that a shell command does. */
-export function commandChecks(command: string, cwd: string, situation: Situation): Check[] {
-  const { startedIn, home } = situation.place;
+export function commandChecks(command: string, cwd: string, context: JudgeContext): Check[] {
+  const { startedIn, home } = context.workspace;
   const effects = effectsOf(command, { cwd, startedIn, home });
   // Commands come first, so that a verdict names the command before the files that it touches.
   const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
-  const checks = ordered.flatMap((effect) => effectChecks(effect, command, situation));
+  const checks = ordered.flatMap((effect) => effectChecks(effect, command, context));
   // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
   const isNoEdit = (effect: Effect): boolean =>
     effect.kind === "file" &&
     effect.access === "change" &&
-    verdictOf(fileChecks(effect.path, "write", situation), situation).action !== "allow";
-  return situation.mode === "accept-edits" && effects.some(isNoEdit)
+    verdictOf(fileChecks(effect.path, "write", context), context).action !== "allow";
+  return context.mode === "accept-edits" && effects.some(isNoEdit)
     ? checks.map((check) => ({ ...check, edits: false }))
     : checks;
 }
 
-function effectChecks(effect: Effect, command: string, situation: Situation): Check[] {
+function effectChecks(effect: Effect, command: string, context: JudgeContext): Check[] {
   switch (effect.kind) {
     case "run":
-      return runChecks(effect, command, situation);
+      return runChecks(effect, command, context);
     case "file":
-      return fileChecks(effect.path, effect.access, situation);
+      return fileChecks(effect.path, effect.access, context);
     case "search":
-      return searchChecks(effect, situation);
+      return searchChecks(effect, context);
     case "pipeline":
-      return [{ ...about(effect.source), heeds: ({ pattern, action }) => action !== "allow" && pattern.includes("|") }];
+      return [
+        { ...about(effect.source), appliesTo: ({ pattern, action }) => action !== "allow" && pattern.includes("|") },
+      ];
     case "variable": {
       const { assignment, source } = effect;
-      const heeds = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern);
+      const appliesTo = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern);
       const otherwise = { action: "ask", by: "variable" } as const;
       return [
         {
           ...about(assignment),
           values: [assignment, source],
-          heeds,
+          appliesTo,
           otherwise,
           changes: true,
           offer: exactly("variable", assignment),
@@ -52,10 +54,10 @@ function effectChecks(effect: Effect, command: string, situation: Situation): Ch
       ];
     }
     case "unknown": {
-      const check = doubtCheck(effect, command);
+      const check = unknownCheck(effect, command);
       // Where the walk gave up, the rules still see the text.
-      return ["size", "depth", "syntax"].includes(effect.doubt)
-        ? [check, { ...about(command), heeds: ({ action }) => action !== "ask" }]
+      return ["size", "depth", "syntax"].includes(effect.cause)
+        ? [check, { ...about(command), appliesTo: ({ action }) => action !== "ask" }]
         : [check];
     }
   }
@@ -65,7 +67,7 @@ const about = (text: string): Check => ({
   subject: text,
   surfaces: BASH,
   values: [text],
-  heeds: HEEDS.none,
+  appliesTo: APPLIES.none,
   otherwise: PASSES,
 });
 
@@ -73,31 +75,31 @@ const exactly = (surface: string, pattern: string): Approval | undefined =>
   pattern.length > MAX_REMEMBERED ? undefined : { surface, pattern, exact: true };
 
 /** What cannot be known asks, unless a rule spells the command out in full. */
-function doubtCheck({ doubt, source }: Omit<Extract<Effect, { kind: "unknown" }>, "kind">, command: string): Check {
+function unknownCheck({ cause, source }: Omit<Extract<Effect, { kind: "unknown" }>, "kind">, command: string): Check {
   return {
     ...about(source),
     values: [source, command],
-    heeds: ({ pattern }) => pattern === source || pattern === command,
-    otherwise: { action: "ask", by: doubt },
+    appliesTo: ({ pattern }) => pattern === source || pattern === command,
+    otherwise: { action: "ask", by: cause },
     changes: true,
     offer: exactly("unchecked", command),
   };
 }
 
-function runChecks(run: Run, command: string, { policy }: Situation): Check[] {
-  const { words, nature, knownWords, source } = run;
+function runChecks(run: Run, command: string, { policy }: JudgeContext): Check[] {
+  const { words, impact, knownWords, source } = run;
   const text = words.join(" ");
-  const needsRule = nature !== "nothing" && !run.covered;
+  const needsRule = impact !== "nothing" && !run.covered;
   const resembles = otherSpellings(words);
   const check: Check = {
     subject: source,
     surfaces: BASH,
     values: [...new Set([text, ...run.spellings])],
     resembles: ({ forms }) => forms.some(resembles),
-    heeds: needsRule ? HEEDS.all : HEEDS.exceptions,
-    otherwise: !needsRule ? PASSES : nature === "reads" ? { action: "allow", by: "reads" } : ASKS,
-    changes: nature === "edits" || nature === "anything",
-    edits: nature === "edits",
+    appliesTo: needsRule ? APPLIES.all : APPLIES.exceptions,
+    otherwise: !needsRule ? PASSES : impact === "reads" ? { action: "allow", by: "reads" } : ASKS,
+    changes: impact === "edits" || impact === "anything",
+    edits: impact === "edits",
     offer: offerFor(run),
   };
   // An allow for `git -C *` must not lift a denial of `git push *`.
@@ -108,7 +110,7 @@ function runChecks(run: Run, command: string, { policy }: Situation): Check[] {
         {
           ...check,
           values: [text],
-          heeds: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
+          appliesTo: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
           otherwise: PASSES,
         },
       ]
@@ -118,8 +120,8 @@ function runChecks(run: Run, command: string, { policy }: Situation): Check[] {
   const start = `${words.slice(0, knownWords).join(" ")} `;
   const mayMatch = ({ action, pattern }: Rule): boolean =>
     action !== "allow" && pattern.startsWith(start) && pattern !== `${start}*`;
-  const inDoubt = listsFor(policy.rules, BASH).some((rules) => rules.some(mayMatch));
-  return inDoubt ? [...checks, doubtCheck({ doubt: "argument", source }, command)] : checks;
+  const mayBeForbidden = listsFor(policy.rules, BASH).some((rules) => rules.some(mayMatch));
+  return mayBeForbidden ? [...checks, unknownCheck({ cause: "argument", source }, command)] : checks;
 }
 
 /** Commands whose further arguments do not change what kind of thing they do. */
@@ -135,10 +137,10 @@ const ROUTINE = new RegExp(
 );
 
 /** The narrowest pattern that saves asking again. Anything not known to be routine is offered exactly. */
-function offerFor({ words, nature }: Run): Approval | undefined {
+function offerFor({ words, impact }: Run): Approval | undefined {
   const text = words.join(" ");
   const stem =
-    ROUTINE.exec(text)?.[0] ?? (nature === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg) /.exec(text)?.[1]);
+    ROUTINE.exec(text)?.[0] ?? (impact === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg) /.exec(text)?.[1]);
   return stem ? { surface: "bash", pattern: `${stem} *` } : exactly("bash", text);
 }
 
@@ -150,7 +152,7 @@ export function foreignShellChecks(tool: string, command: string): Check[] {
   const whole: Check = {
     ...about(command.trim()),
     surfaces: ["bash", tool],
-    heeds: (rule) =>
+    appliesTo: (rule) =>
       rule.action !== "allow" || (isCatchAll(rule) ? rule.surface !== "*" : isSimple || !/[*?]/.test(rule.pattern)),
     otherwise: { action: "ask", by: "otherShell" },
     changes: true,
@@ -159,7 +161,7 @@ export function foreignShellChecks(tool: string, command: string): Check[] {
   const parts = statements.slice(0, 1000).map((part) => ({
     ...whole,
     values: [part],
-    heeds: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
+    appliesTo: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
     otherwise: PASSES,
   }));
   return [whole, ...parts];

@@ -1,18 +1,18 @@
 import { followLinks, isFolder, under } from "../disk/paths.ts";
 import { type Entry, walkTree } from "../disk/tree.ts";
 import { isProtected, isSecret } from "../policy/builtin.ts";
-import { checkoutOf, namesOf } from "../policy/place.ts";
 import { isCatchAll } from "../policy/rules.ts";
 import { matchesPattern } from "../policy/wildcard.ts";
+import { checkoutOf, namesOf } from "../policy/workspace.ts";
 import type { Search } from "../shell/effects.ts";
 import { fileChecks } from "./files.ts";
-import { type Check, HEEDS, listsFor, rulingOf, type Situation } from "./verdict.ts";
+import { APPLIES, type Check, type JudgeContext, listsFor, rulingOf } from "./verdict.ts";
 
 const MAX_NAMED = 20;
 
 /** The checks for the restricted files that a search of a folder would open, or that removing it would delete. */
-export function searchChecks(search: Search, situation: Situation): Check[] {
-  const { place, policy } = situation;
+export function searchChecks(search: Search, context: JudgeContext): Check[] {
+  const { workspace, policy } = context;
   const root = followLinks(search.root);
   if (!isFolder(root)) return [];
   const reads = search.access === "read";
@@ -22,12 +22,12 @@ export function searchChecks(search: Search, situation: Situation): Check[] {
     .flat()
     .filter((rule) => rule.action !== "allow" && (!isCatchAll(rule) || rule.surface.startsWith("path")))
     .flatMap((rule) => rule.forms);
-  const checkout = checkoutOf(place, root);
+  const checkout = checkoutOf(workspace, root);
   // Cheap enough for every entry. Only those that it picks get the full checks.
   const suspect = ({ path, kind, name }: Entry): boolean => {
     if (kind === "link") return !!search.walk.followsLinks;
-    if (isSecret(place, path) || (!reads && name === ".pi" && isProtected(place, path))) return true;
-    const names = restricting.length > 0 ? namesOf(place, kind === "folder" ? `${path}/*` : path, checkout) : [];
+    if (isSecret(workspace, path) || (!reads && name === ".pi" && isProtected(workspace, path))) return true;
+    const names = restricting.length > 0 ? namesOf(workspace, kind === "folder" ? `${path}/*` : path, checkout) : [];
     return restricting.some((form) => names.some((text) => matchesPattern(form, text)));
   };
 
@@ -36,7 +36,7 @@ export function searchChecks(search: Search, situation: Situation): Check[] {
   for (const entry of entries) {
     if (denied.length > MAX_NAMED) break;
     if (!suspect(entry) || denied.some(({ path }) => under(path, entry.path))) continue;
-    const own = fileChecks(entry.path, reads ? "read" : "change", situation);
+    const own = fileChecks(entry.path, reads ? "read" : "change", context);
     if (own.some((check) => rulingOf(check, policy.rules).action === "deny")) denied.push(entry);
     checks.push(...own);
   }
@@ -55,7 +55,7 @@ export function searchChecks(search: Search, situation: Situation): Check[] {
     subject: root,
     surfaces: [],
     values: [root],
-    heeds: HEEDS.none,
+    appliesTo: APPLIES.none,
     otherwise: { action: "ask", by: "largeSearch" },
     offer,
   };

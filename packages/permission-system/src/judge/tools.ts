@@ -2,7 +2,7 @@ import { PLUMBING_TOOLS } from "../policy/builtin.ts";
 import type { Policy } from "../policy/load.ts";
 import { isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
 import type { Access } from "../shell/effects.ts";
-import { ASKS, type Check, HEEDS, listsFor, rulingOf } from "./verdict.ts";
+import { APPLIES, ASKS, type Check, listsFor, rulingOf } from "./verdict.ts";
 
 /** A tool, with what Pi knows about it. */
 export interface Tool {
@@ -32,13 +32,13 @@ export function toolCheck(tool: Tool, input: Record<string, unknown>): Check {
     subject: name,
     surfaces: [name],
     values: [name],
-    heeds: HEEDS.all,
+    appliesTo: APPLIES.all,
     otherwise: ASKS,
     changes,
     offer,
   };
   if (PLUMBING_TOOLS.has(name)) {
-    return { ...check, heeds: HEEDS.named, otherwise: { action: "allow", by: "plumbing" }, changes: false };
+    return { ...check, appliesTo: APPLIES.named, otherwise: { action: "allow", by: "plumbing" }, changes: false };
   }
   const mcp = mcpNames(tool, input);
   if (!mcp) return typeof input.path === "string" ? { ...check, values: [name, input.path] } : check;

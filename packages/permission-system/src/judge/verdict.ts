@@ -1,9 +1,9 @@
+import type { Cause } from "../causes.ts";
 import type { Policy } from "../policy/load.ts";
 import type { Mode } from "../policy/modes.ts";
-import type { Place } from "../policy/place.ts";
 import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
 import { matchesPattern } from "../policy/wildcard.ts";
-import type { Cause } from "../wording.ts";
+import type { Workspace } from "../policy/workspace.ts";
 
 /** A person's yes, kept for later calls. */
 export interface Approval {
@@ -14,8 +14,8 @@ export interface Approval {
 }
 
 /** All that a verdict depends on, besides the call and the disk. */
-export interface Situation {
-  place: Place;
+export interface JudgeContext {
+  workspace: Workspace;
   policy: Policy;
   mode: Mode;
   /** Asked only when something would ask. */
@@ -33,7 +33,7 @@ export interface Check {
   /** A looser match, for rules that restrict. */
   resembles?(rule: Rule): boolean;
   /** Which rules have a say. */
-  heeds(rule: Rule): boolean;
+  appliesTo(rule: Rule): boolean;
   /** What holds when none of them matches. */
   otherwise: { action: Action; by: Cause };
   offer?: Approval;
@@ -62,7 +62,7 @@ export interface Verdict {
   findings: [Finding, ...Finding[]];
 }
 
-export const HEEDS = {
+export const APPLIES = {
   all: (): boolean => true,
   named: (rule: Rule): boolean => !isFallback(rule),
   specific: (rule: Rule): boolean => !isCatchAll(rule),
@@ -77,9 +77,9 @@ export const ASKS = { action: "ask", by: "noRule" } as const;
 const strictness = (action: Action): number => ACTIONS.indexOf(action);
 
 /** The strictest finding wins. */
-export function verdictOf(checks: Check[], situation: Situation): Verdict {
+export function verdictOf(checks: Check[], context: JudgeContext): Verdict {
   let approvals: Approval[] | undefined;
-  const once = { ...situation, approvals: () => (approvals ??= situation.approvals()) };
+  const once = { ...context, approvals: () => (approvals ??= context.approvals()) };
   const all = checks.map((check) => findingOf(check, once));
   const action = ACTIONS.findLast((name) => all.some((finding) => finding.action === name)) ?? "allow";
   const keyOf = ({ subject, by, offer }: Finding): string => JSON.stringify([subject, by, offer]);
@@ -87,7 +87,7 @@ export function verdictOf(checks: Check[], situation: Situation): Verdict {
   const [first = { ...PASSES, subject: all[0]?.subject ?? "" }, ...rest] = new Map(
     deciding.map((one) => [keyOf(one), one]),
   ).values();
-  const { unreadable } = situation.policy;
+  const { unreadable } = context.policy;
   if (unreadable && action !== "deny") {
     const findings = (action === "ask" ? [first, ...rest] : []).map((finding) => ({ ...finding, offer: undefined }));
     return { action: "ask", findings: [{ action: "ask", subject: first.subject, by: "unreadable" }, ...findings] };
@@ -96,7 +96,7 @@ export function verdictOf(checks: Check[], situation: Situation): Verdict {
 }
 
 /** The rules first, then approvals, then the mode. */
-function findingOf(check: Check, { policy, mode, approvals, place }: Situation): Finding {
+function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeContext): Finding {
   const { subject, offer, exclusion } = check;
   const { action, by } = rulingOf(check, policy.rules);
   if (action === "deny") return { action, subject, by, exclusion };
@@ -107,7 +107,7 @@ function findingOf(check: Check, { policy, mode, approvals, place }: Situation):
   if (mode === "accept-edits" && check.edits) return { action: "allow", subject, by: "acceptEditsMode" };
   const covers = ({ surface, pattern, exact }: Approval): boolean =>
     surface === offer?.surface &&
-    (exact ? check.values.includes(pattern) : fits(formsOf(pattern, place.home), check.values));
+    (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values));
   return approvals().some(covers)
     ? { action: "allow", subject, by: "approved" }
     : { action, subject, by, offer, surface: check.surfaces.at(-1) };
@@ -151,7 +151,7 @@ export function rulingOf(check: Check, rules: Rule[]): Ruling {
 
 function lastMatch(check: Check, rules: Rule[]): Ruling {
   const formsIn = ({ forms }: Rule): string[] => (check.ignoresCase ? forms.map((form) => form.toLowerCase()) : forms);
-  const at = rules.findLastIndex((rule) => check.heeds(rule) && fits(formsIn(rule), check.values));
+  const at = rules.findLastIndex((rule) => check.appliesTo(rule) && fits(formsIn(rule), check.values));
   const rule = rules[at];
   let ruling: Ruling = rule ? { action: rule.action, by: rule } : check.otherwise;
   for (const later of check.resembles ? rules.slice(at + 1) : []) {

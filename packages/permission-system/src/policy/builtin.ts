@@ -3,8 +3,8 @@ import { basename, dirname, sep } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
 import { under } from "../disk/paths.ts";
 import { type Policy, policyFiles } from "./load.ts";
-import type { Place } from "./place.ts";
 import { matchesPattern } from "./wildcard.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Tools that only pass work on. What they lead to is judged. */
 export const PLUMBING_TOOLS = new Set([
@@ -35,10 +35,10 @@ const NO_SECRET = endings(
   String.raw`/\.ssh/(config|known_hosts)|[/._-](ca|cacert|cert|chain|fullchain|public|pub)\.(pem|key)`,
 );
 
-export function isSecret(place: Place, path: string): boolean {
+export function isSecret(workspace: Workspace, path: string): boolean {
   const slashed = sep === "/" ? path : path.replaceAll(sep, "/");
   if (SECRET.test(slashed)) return !NO_SECRET.test(slashed);
-  return under(place.home, path) === ".npmrc" || /^(mcp-)?auth\.json$/.test(under(place.agentDir, path) ?? "");
+  return under(workspace.home, path) === ".npmrc" || /^(mcp-)?auth\.json$/.test(under(workspace.agentDir, path) ?? "");
 }
 
 const SETTINGS = String.raw`(extensions|agents|npm|git)(/.*)?|(settings|subagents|mcp|models|trust)\.json`;
@@ -46,12 +46,12 @@ const IN_AGENT_FOLDER = new RegExp(`^(${SETTINGS}|pi-kin(/permissions(/.*)?)?)$`
 const IN_ANY_FOLDER = endings(String.raw`/\.pi(/(${SETTINGS}))?`, String.raw`/\.(claude|agents)/agents(/.*)?`);
 
 /** Whether a write here could change what the guard, or an agent, may do. */
-export function isProtected(place: Place, path: string): boolean {
+export function isProtected(workspace: Workspace, path: string): boolean {
   return (
     IN_ANY_FOLDER.test(path.replaceAll(sep, "/")) ||
-    IN_AGENT_FOLDER.test(under(place.agentDir, path) ?? "") ||
-    path === place.agentDir ||
-    policyFiles(place).some((file) => realPath(file) === path)
+    IN_AGENT_FOLDER.test(under(workspace.agentDir, path) ?? "") ||
+    path === workspace.agentDir ||
+    policyFiles(workspace).some((file) => realPath(file) === path)
   );
 }
 
@@ -61,10 +61,10 @@ export const isGitInternal = (path: string): boolean => path.split(sep).includes
 const PI_OUTPUT = /^pi-(bash|powershell|codemode|mcp|clipboard)-[\da-f-]+\.\w+$/;
 
 /** Whether reading a real path is part of how Pi works. */
-export function isFreeToRead(place: Place, policy: Policy, path: string): boolean {
+export function isFreeToRead(workspace: Workspace, policy: Policy, path: string): boolean {
   return (
-    place.freeFolders.some((folder) => under(folder, path) !== undefined) ||
-    place.skills.some((skill) => under(skill.path, path) !== undefined) ||
+    workspace.freeFolders.some((folder) => under(folder, path) !== undefined) ||
+    workspace.skills.some((skill) => under(skill.path, path) !== undefined) ||
     policy.freePaths.some((pattern) => matchesPattern(pattern, path)) ||
     (PI_OUTPUT.test(basename(path)) && dirname(path) === realPath(tmpdir()))
   );

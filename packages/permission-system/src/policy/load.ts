@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { readJson, readSettings } from "@pi-kin/prompt-sections/files";
 import type { Static } from "typebox";
 import { statOf } from "../disk/paths.ts";
-import type { Place } from "./place.ts";
 import { formsOf, parseRules, type Rule, type RuleSource } from "./rules.ts";
 import { Config, Settings } from "./schema.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Policy {
   /** Lowest first. */
@@ -20,7 +20,7 @@ export interface Policy {
 }
 
 export interface PolicySources {
-  place: Place;
+  workspace: Workspace;
   trusted: boolean;
   /** The `permission` fields of a child's agent files, lowest first. */
   agentRules?: { rules: unknown; file: string; trusted: boolean }[];
@@ -29,13 +29,13 @@ export interface PolicySources {
 const CONFIG = "extensions/pi-permission-system/config.json";
 
 /** The user's file, the repository's, and the working folder's. */
-export function policyFiles({ agentDir, project, startedIn }: Place): string[] {
+export function policyFiles({ agentDir, project, startedIn }: Workspace): string[] {
   return [...new Set([agentDir, join(project.checkout, ".pi"), join(startedIn, ".pi")])].map((at) => join(at, CONFIG));
 }
 
 /** Gives the policy as it is now. The object stays the same until a file changes. */
 export function followPolicy(sources: PolicySources): () => Policy {
-  const files = policyFiles(sources.place);
+  const files = policyFiles(sources.workspace);
   let last: { stamp: string; policy: Policy } | undefined;
   return () => {
     const stats = files.map(statOf);
@@ -45,10 +45,11 @@ export function followPolicy(sources: PolicySources): () => Policy {
   };
 }
 
-export function loadPolicy({ place, trusted, agentRules = [] }: PolicySources): Policy {
+export function loadPolicy({ workspace, trusted, agentRules = [] }: PolicySources): Policy {
   const policy: Policy = { rules: [], yolo: false, log: true, freePaths: [], shellTools: {}, warnings: [] };
-  const { home } = place;
-  for (const [index, file] of policyFiles(place).entries()) addFile(policy, { file, home, trusted: trusted || !index });
+  const { home } = workspace;
+  for (const [index, file] of policyFiles(workspace).entries())
+    addFile(policy, { file, home, trusted: trusted || !index });
   for (const { rules, ...source } of agentRules) addRules(policy, rules, { ...source, home });
   return policy;
 }

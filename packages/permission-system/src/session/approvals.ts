@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readJson, writePrivate } from "@pi-kin/prompt-sections/files";
 import type { Approval } from "../judge/verdict.ts";
-import type { Place } from "../policy/place.ts";
+import type { Workspace } from "../policy/workspace.ts";
 
 // Each approval is a file of its own, so processes that save at the same moment need no lock and lose nothing.
 
@@ -16,7 +16,7 @@ const digest = (text: string): string => createHash("sha256").update(text).diges
 export const storeFolder = (agentDir: string): string => join(agentDir, "pi-kin", "permissions");
 
 /** Where the approvals given "always in this project" are kept. */
-export function projectFolder({ agentDir, project }: Place): string {
+export function projectFolder({ agentDir, project }: Workspace): string {
   return join(storeFolder(agentDir), "projects", `${basename(project.root).slice(0, 40)}-${digest(project.root)}`);
 }
 

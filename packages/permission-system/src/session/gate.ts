@@ -7,9 +7,9 @@ import { askUser } from "../views/dialog.ts";
 import { headline } from "../views/preview.ts";
 import { DISMISSED, declined, denied, explain, needsApproval } from "../wording.ts";
 import { approvalFiles, projectFolder, saveApproval } from "./approvals.ts";
-import { processState } from "./family.ts";
 import { type Decision, logFile, mask, record } from "./log.ts";
 import type { Session } from "./session.ts";
+import { processState } from "./shared-approvals.ts";
 
 const POLL_MS = 200;
 const MAX_UNLOGGED = 100;
@@ -23,7 +23,7 @@ interface Outcome {
 
 /** Judges a call, asks if need be, and records the decision. Gives the reason if the call is blocked. */
 export async function gate(call: Call, session: Session, ctx: ExtensionContext): Promise<string | undefined> {
-  let result = withoutAsking(call, session, ctx);
+  let result = await withoutAsking(call, session, ctx);
   if (result.outcome === "unanswered" && ctx.hasUI && (session.identity?.attended ?? true)) {
     const answered = await inTurn(session, ctx.signal, () => byAsking(call, session, ctx));
     result = answered ?? { ...result, blocked: DISMISSED };
@@ -38,22 +38,22 @@ export async function gate(call: Call, session: Session, ctx: ExtensionContext):
   return blocked;
 }
 
-function withoutAsking(call: Call, session: Session, ctx: ExtensionContext): Outcome {
-  const situation = session.now(ctx);
-  const verdict = judge(call, situation);
+async function withoutAsking(call: Call, session: Session, ctx: ExtensionContext): Promise<Outcome> {
+  const context = session.now(ctx);
+  const verdict = await judge(call, context);
   if (verdict.action === "allow") return { outcome: "allowed", verdict };
-  if (verdict.action === "deny") return { outcome: "denied", verdict, blocked: denied(verdict, situation.policy) };
-  return { outcome: "unanswered", verdict, blocked: needsApproval(verdict, situation.policy) };
+  if (verdict.action === "deny") return { outcome: "denied", verdict, blocked: denied(verdict, context.policy) };
+  return { outcome: "unanswered", verdict, blocked: needsApproval(verdict, context.policy) };
 }
 
-/** Lets one question of a family be open at a time. A run that is stopped leaves the queue at once, with no answer. */
+/** Lets one question of a session and its children be open at a time. A run that is stopped leaves the queue at once, with no answer. */
 function inTurn(
   session: Session,
   signal: AbortSignal | undefined,
   question: () => Promise<Outcome>,
 ): Promise<Outcome | undefined> {
   const { questions } = processState();
-  const { folder } = session.family;
+  const { folder } = session.shared;
   const turn = (questions.get(folder) ?? Promise.resolve()).then(() => (signal?.aborted ? undefined : question()));
   questions.set(
     folder,
@@ -71,22 +71,22 @@ async function byAsking(call: Call, session: Session, ctx: ExtensionContext): Pr
   const watcher = watchForChange(
     session,
     ctx,
-    () => withoutAsking(call, session, ctx).outcome !== "unanswered" && settled.abort(),
+    async () => (await withoutAsking(call, session, ctx)).outcome !== "unanswered" && settled.abort(),
   );
   try {
     // An answer to an earlier question may have covered this one.
-    const before = withoutAsking(call, session, ctx);
+    const before = await withoutAsking(call, session, ctx);
     if (before.outcome !== "unanswered") return before;
     const { verdict } = before;
     const signal = AbortSignal.any([settled.signal, ...(ctx.signal ? [ctx.signal] : [])]);
     const answer = await askUser({ call, verdict, session, signal }, ctx);
     if (answer.kind === "no") return { outcome: "declined", verdict, blocked: declined(answer.reason) };
     // The policy or the mode may have changed while the question was open.
-    const after = withoutAsking(call, session, ctx);
+    const after = await withoutAsking(call, session, ctx);
     if (answer.kind === "none") return after.outcome === "unanswered" ? { ...after, blocked: DISMISSED } : after;
     if (after.outcome === "denied") return after;
     try {
-      const folder = answer.scope === "project" ? projectFolder(session.place) : session.family.folder;
+      const folder = answer.scope === "project" ? projectFolder(session.workspace) : session.shared.folder;
       for (const approval of answer.approvals) saveApproval(folder, approval);
     } catch (error) {
       warn(ctx, `The approval could not be saved, so it counts once: ${(error as Error).message}`);
@@ -98,17 +98,18 @@ async function byAsking(call: Call, session: Session, ctx: ExtensionContext): Pr
 }
 
 /** Calls back when the policy, the mode or the approvals change, whichever process changed them. */
-function watchForChange(session: Session, ctx: ExtensionContext, changed: () => void): NodeJS.Timeout {
+function watchForChange(session: Session, ctx: ExtensionContext, changed: () => Promise<unknown>): NodeJS.Timeout {
   const look = (): unknown[] => {
     const { policy, mode } = session.now(ctx);
-    return [policy, mode, [session.family.folder, projectFolder(session.place)].flatMap(approvalFiles).join()];
+    return [policy, mode, [session.shared.folder, projectFolder(session.workspace)].flatMap(approvalFiles).join()];
   };
   let last = look();
-  const timer = setInterval(() => {
+  const timer = setInterval(async () => {
     try {
       const seen = look();
-      if (seen.some((part, index) => part !== last[index])) changed();
+      const differs = seen.some((part, index) => part !== last[index]);
       last = seen;
+      if (differs) await changed();
     } catch {
       clearInterval(timer); // The session is gone. The answer is judged again in any case.
     }
@@ -121,17 +122,17 @@ function note(
   ctx: ExtensionContext,
   what: Pick<Decision, "tool" | "call" | "outcome" | "why">,
 ): void {
-  const { family, identity, place } = session;
+  const { shared, identity, workspace } = session;
   const decision: Decision = {
     version: 1,
     time: new Date().toISOString(),
-    session: basename(family.folder),
+    session: basename(shared.folder),
     agent: identity?.agent,
     ...what,
   };
   try {
     if (session.now(ctx).policy.log) {
-      record(logFile(place.agentDir), decision);
+      record(logFile(workspace.agentDir), decision);
       return;
     }
   } catch (error) {

@@ -9,7 +9,7 @@ const MAX_BYTES = 1024 * 1024;
 export interface Decision {
   version: 1;
   time: string;
-  /** The family, so that `/permissions` can list its children's decisions too. */
+  /** The shared folder's name, so that `/permissions` can list its children's decisions too. */
   session: string;
   agent?: string;
   tool: string;
@@ -52,7 +52,7 @@ export function record(file: string, decision: Decision): void {
   appendFileSync(file, `${JSON.stringify(decision)}\n`, { mode: 0o600 });
 }
 
-/** A family's decisions, oldest first. */
+/** The decisions of a session and its children, oldest first. */
 export function recorded(file: string, session: string): Decision[] {
   const lines = [`${file}.1`, file].flatMap((name) => (statOf(name) ? readFileSync(name, "utf8").split("\n") : []));
   return lines.flatMap((line) => {

@@ -8,26 +8,33 @@ import {
   getReadmePath,
 } from "@earendil-works/pi-coding-agent";
 import { ask, type Identity, isTrusted, warn } from "@pi-kin/prompt-sections";
-import type { Situation } from "../judge/verdict.ts";
+import type { JudgeContext } from "../judge/verdict.ts";
 import { followPolicy, type Policy } from "../policy/load.ts";
 import { MODE_NAMES, type Mode, parseMode } from "../policy/modes.ts";
-import { type Place, placeOf, skillAt } from "../policy/place.ts";
+import { skillAt, type Workspace, workspaceOf } from "../policy/workspace.ts";
 import { projectFolder, readApprovals } from "./approvals.ts";
-import { chooseMode, chosenMode, type Family, foundFamily, parseFamily, processState } from "./family.ts";
 import type { Decision } from "./log.ts";
+import {
+  chooseMode,
+  chosenMode,
+  createShared,
+  parseShared,
+  processState,
+  type SharedApprovals,
+} from "./shared-approvals.ts";
 
 export const MODE_FLAG = "permission-mode";
 
 /** The guard of one session. */
 export interface Session {
-  place: Place;
-  family: Family;
+  workspace: Workspace;
+  shared: SharedApprovals;
   /** Present in a child. */
   identity?: Identity;
   /** The policy as it was at the start. It alone decides what the prompt shows. */
   atStart: Policy;
   /** The policy, mode and approvals as they are now. Warns once about each fault of a file. */
-  now(ctx: ExtensionContext): Situation;
+  now(ctx: ExtensionContext): JudgeContext;
   /** The decisions that are kept in memory because the log is off. */
   unlogged: Decision[];
 }
@@ -37,7 +44,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
   // It may be a child whose agent has stricter rules. Without a session, every call is blocked.
   if (link.status === "failed") throw new Error(link.problem);
   const identity = link.status === "answered" ? link.value : undefined;
-  const place = placeOf({
+  const workspace = workspaceOf({
     cwd: ctx.cwd,
     startedIn: identity?.parentCwd,
     home: homedir(),
@@ -45,11 +52,11 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
     freeFolders: [getDocsPath(), getExamplesPath(), getReadmePath(), ...(identity?.ownFolders ?? [])],
   });
   const policyNow = followPolicy({
-    place,
+    workspace,
     trusted: identity?.trusted ?? isTrusted(ctx),
     agentRules: identity?.permissions,
   });
-  const family = parseFamily(identity?.family) ?? ownFamily(pi, ctx, place);
+  const shared = parseShared(identity?.family) ?? ownShared(pi, ctx, workspace);
   const atStart = policyNow();
   // The parent has shown the faults of the files that they share.
   const shown = new Set(
@@ -57,39 +64,44 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
   );
   let status: Mode | undefined;
   return {
-    place,
-    family,
+    workspace,
+    shared,
     identity,
     atStart,
     unlogged: [],
     now(current) {
       const policy = policyNow();
-      const mode = chosenMode(family) ?? (policy.yolo ? "yolo" : "default");
+      const mode = chosenMode(shared) ?? (policy.yolo ? "yolo" : "default");
       const fresh = policy.warnings.filter((text) => !shown.has(text));
       for (const text of fresh) shown.add(text);
       if (fresh.length > 0) warn(current, fresh.join("\n"));
       if (mode !== status && !identity) current.ui.setStatus("permissions", `permissions: ${mode}`);
       status = mode;
-      return { place, policy, mode, approvals: () => [family.folder, projectFolder(place)].flatMap(readApprovals) };
+      return {
+        workspace,
+        policy,
+        mode,
+        approvals: () => [shared.folder, projectFolder(workspace)].flatMap(readApprovals),
+      };
     },
   };
 }
 
-function ownFamily(pi: ExtensionAPI, ctx: ExtensionContext, place: Place): Family {
+function ownShared(pi: ExtensionAPI, ctx: ExtensionContext, workspace: Workspace): SharedApprovals {
   const flag = pi.getFlag(MODE_FLAG);
   const mode = flag === undefined ? undefined : (parseMode(flag) ?? "read-only");
   if (flag !== undefined && !parseMode(flag)) {
     warn(ctx, `--${MODE_FLAG} takes ${MODE_NAMES.join(", ")}, not "${flag}". This session is read-only.`);
   }
-  const family = foundFamily(place.agentDir, ctx.sessionManager.getSessionId(), mode);
+  const shared = createShared(workspace.agentDir, ctx.sessionManager.getSessionId(), mode);
   const state = processState();
-  if (state.handedOn && state.handedOn !== chosenMode(family)) chooseMode(family, state.handedOn);
+  if (state.handedOn && state.handedOn !== chosenMode(shared)) chooseMode(shared, state.handedOn);
   state.handedOn = undefined;
-  return family;
+  return shared;
 }
 
 /** Learns where the session's skills are. Extensions can add some after it has started. */
-export function noteSkills(pi: ExtensionAPI, { place }: Session): void {
+export function noteSkills(pi: ExtensionAPI, { workspace }: Session): void {
   const skills = pi.getCommands().filter(({ source }) => source === "skill");
-  place.skills = skills.map(({ name, sourceInfo }) => skillAt(name.replace(/^skill:/, ""), sourceInfo.path));
+  workspace.skills = skills.map(({ name, sourceInfo }) => skillAt(name.replace(/^skill:/, ""), sourceInfo.path));
 }

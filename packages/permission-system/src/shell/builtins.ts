@@ -36,12 +36,12 @@ const STACK = "folder stack";
 const declare: Builtin = (call, state) => {
   const options = parseOptions(call.args);
   // With no name, these print the environment. A name reference makes one variable stand for another.
-  if (options.operands.length === 0 || options.has("-n -p")) call.doubt("shell");
+  if (options.operands.length === 0 || options.has("-n -p")) call.markUnknown("shell");
   const exported = call.name === "export" || options.has("-x");
   return [
     options.operands.reduce((next, arg) => {
       const [, name, append, text] = /^(\w+)(?:(\+|\[.*\])?=(.*))?$/s.exec(arg.text) ?? [];
-      if (!name) call.doubt("shell");
+      if (!name) call.markUnknown("shell");
       if (!name) return next;
       const value = text === undefined ? remembered(next, name) : { text, known: arg.known && !append };
       call.variable(name, value, exported);
@@ -64,7 +64,7 @@ export const BUILTINS: Record<string, Builtin> = {
   ...each("export declare typeset local readonly", declare),
   ...each<Builtin>("read mapfile readarray getopts", (call, state) => {
     const options = parseOptions(call.args, { valued: "-a -d -i -n -N -p -t -u -O -s -c -C" });
-    if (options.has("-C")) call.doubt("runs");
+    if (options.has("-C")) call.markUnknown("runs");
     const names = [...options.operands, ...options.values("-a")];
     for (const { text } of names) call.variable(text, UNKNOWN, false);
     const next = forget(state, [...names, literal("REPLY")]);
@@ -80,18 +80,18 @@ export const BUILTINS: Record<string, Builtin> = {
   set: (call, state) => {
     const options = parseOptions(call.args, { valued: "-o" });
     const exports = options.has("-a -k") || options.values("-o").some(({ text }) => /allexport|keyword/.test(text));
-    if (call.args.length === 0 || exports) call.doubt("shell");
+    if (call.args.length === 0 || exports) call.markUnknown("shell");
     return [options.operands.length > 0 ? withParams(state, undefined) : state];
   },
   shopt: (call, state) => {
-    if (call.args.some(({ text }) => !/^(-[suq]|nullglob|failglob|extglob)$/.test(text))) call.doubt("shell");
+    if (call.args.some(({ text }) => !/^(-[suq]|nullglob|failglob|extglob)$/.test(text))) call.markUnknown("shell");
     return [state];
   },
   shift: (_call, state) => [withParams(state, undefined)],
   exit: () => [],
   true: (_call, state) => [{ ...state, succeeded: true }],
   ...each<Builtin>("test [", (call, state) => {
-    if (call.args.some(({ text, known }) => known && hidesCommand(text))) call.doubt("script");
+    if (call.args.some(({ text, known }) => known && hidesCommand(text))) call.markUnknown("script");
     return [state];
   }),
   ...each<Builtin>(": false wait sleep break continue return", (_call, state) => [state]),

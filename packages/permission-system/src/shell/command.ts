@@ -41,12 +41,12 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
 
   const [name = "", ...otherNames] = namesOf(program.text, state.cwd, context.startedIn);
   const call = invocationOf(name, args, state, context);
-  if (!program.known) call.doubt("program");
+  if (!program.known) call.markUnknown("program");
   const after = runInShell(call, state, context);
-  const behaviour: Behaviour = after ? { nature: "nothing" } : programNamed(name)(call);
-  const { nature } = behaviour;
-  if (nature === "reads" && args.some(holdsSecret)) call.doubt("secretVariable");
-  if (nature !== "nothing") call.file(literal("."), "list");
+  const behaviour: Behaviour = after ? { impact: "nothing" } : programNamed(name)(call);
+  const { impact } = behaviour;
+  if (impact === "reads" && args.some(holdsSecret)) call.markUnknown("secretVariable");
+  if (impact !== "nothing") call.file(literal("."), "list");
 
   const shown = [{ ...program, text: name }, ...(behaviour.args ?? args)];
   const firstUnknown = shown.findIndex(({ known }) => !known);
@@ -58,7 +58,7 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
     words: shown.map(({ text }) => text),
     spellings: typed && !movedAway ? [...spellings, typed] : spellings,
     knownWords: firstUnknown < 0 ? undefined : firstUnknown,
-    nature,
+    impact,
     covered: context.covered,
   });
   return after ?? [{ ...state, output: behaviour.output }];
@@ -80,7 +80,7 @@ function runInShell(call: Invocation, state: State, context: Context): State[] |
   if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name]?.(call, state);
   if (name === "eval") {
     const script = joinArgs(args);
-    if (!script.known) call.doubt("script");
+    if (!script.known) call.markUnknown("script");
     return context.script(script.text, state);
   }
   if (name === "printf" && args[0]?.text === "-v" && args[1]) {
@@ -97,11 +97,11 @@ function runInShell(call: Invocation, state: State, context: Context): State[] |
 
 export function invocationOf(name: string, args: Arg[], state: State, context: Context): Invocation {
   const { emit, source } = context;
-  const doubt: Invocation["doubt"] = (why) => emit({ kind: "unknown", doubt: why, source });
+  const markUnknown: Invocation["markUnknown"] = (cause) => emit({ kind: "unknown", cause, source });
   const pathsOf = ({ text, known }: Arg, cwd: string): string[] => {
     // A variable that stands for any line of a listing holds all of them.
     const paths = text.split("\n").filter((path) => path && path !== "-");
-    if (!known || paths.some((path) => path.length > MAX_PATH)) doubt("path");
+    if (!known || paths.some((path) => path.length > MAX_PATH)) markUnknown("path");
     return paths.filter((path) => path.length <= MAX_PATH).map((path) => absolute(cwd, path));
   };
   const inner = (how: Parameters<Invocation["run"]>[1] = {}): [State, Context] => [
@@ -114,7 +114,7 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
     cwd: state.cwd,
     piped: context.piped,
     stdin: context.stdin,
-    doubt,
+    markUnknown,
     file(arg, access, cwd = state.cwd) {
       for (const path of pathsOf(arg, cwd)) {
         // What is known of a name can still be denied, as in "$dir/.env".
@@ -128,11 +128,11 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
       if (!isHarmless(variable, value, exported)) {
         emit({ kind: "variable", assignment: `${variable}=${value.text}`, source });
       }
-      if (value.known && hidesCommand(value.text)) doubt("script");
+      if (value.known && hidesCommand(value.text)) markUnknown("script");
     },
     run: (words, how) => runCommand(words, ...inner(how))[0]?.output,
     script(text, how = {}) {
-      if (!text.known) doubt("script");
+      if (!text.known) markUnknown("script");
       const [start, within] = inner(how);
       // Which variables another shell inherits is not tracked, so it knows only the home folder.
       const variables = new Map([...start.variables].filter(([key]) => key === "HOME"));

@@ -1,8 +1,8 @@
+import type { UnknownCause } from "../causes.ts";
 import type { Walk } from "../disk/tree.ts";
-import type { Doubt } from "../wording.ts";
 
 /** What a program is known to do, apart from the files that its arguments name. */
-export type Nature =
+export type Impact =
   /** A no-op, or a wrapper whose inner command is judged. It needs no rule. */
   | "nothing"
   | "reads"
@@ -32,7 +32,7 @@ export interface Run {
   spellings: string[];
   /** How many leading words are known, where some are not. */
   knownWords?: number;
-  nature: Nature;
+  impact: Impact;
   /** It runs under a command such as `sudo` or `npx`, whose rule covers it. */
   covered: boolean;
 }
@@ -52,7 +52,7 @@ export type Effect =
   | { kind: "file"; path: string; access: Access }
   | { kind: "pipeline"; source: string }
   | { kind: "variable"; assignment: string; source: string }
-  | { kind: "unknown"; doubt: Doubt; source: string };
+  | { kind: "unknown"; cause: UnknownCause; source: string };
 
 /** A word after expansion. Where it cannot be known, `text` holds the source of the unknown part. */
 export interface Arg {
@@ -86,7 +86,7 @@ export interface Invocation {
   stdin?: Output;
   file(path: Arg, access: Access, cwd?: string): void;
   search(root: Arg, search: Omit<Search, "kind" | "root">, cwd?: string): void;
-  doubt(doubt: Doubt): void;
+  markUnknown(cause: UnknownCause): void;
   /** Sets a variable, by default for the programs that follow too. */
   variable(name: string, value: Arg, exported?: boolean): void;
   run(words: Arg[], how?: Inner): Output | undefined;
@@ -101,7 +101,7 @@ interface Inner {
 }
 
 export interface Behaviour {
-  nature: Nature;
+  impact: Impact;
   output?: Output;
   /** The arguments as rules should see them. */
   args?: Arg[];

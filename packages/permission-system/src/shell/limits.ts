@@ -1,4 +1,4 @@
-import type { Doubt } from "../wording.ts";
+import type { UnknownCause } from "../causes.ts";
 import type { Effect } from "./effects.ts";
 
 export const MAX_BYTES = 1_000_000;
@@ -13,10 +13,10 @@ export const MAX_WORDS = 5000;
 export const MAX_VARIABLES = 200;
 
 export class PastLimit extends Error {
-  doubt: Doubt;
-  constructor(doubt: Doubt) {
-    super(doubt);
-    this.doubt = doubt;
+  cause: UnknownCause;
+  constructor(cause: UnknownCause) {
+    super(cause);
+    this.cause = cause;
   }
 }
 

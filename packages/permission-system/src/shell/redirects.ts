@@ -16,7 +16,7 @@ export function redirect<Walk extends Context>(
   let { stdin, piped } = walk;
   const call = invocationOf("", [], state, walk);
   const feed = (body: Arg | undefined): void => {
-    if (body && holdsSecret(body)) call.doubt("secretVariable");
+    if (body && holdsSecret(body)) call.markUnknown("secretVariable");
     stdin = body?.known ? printing(body.text) : undefined;
   };
   for (const item of redirections) {

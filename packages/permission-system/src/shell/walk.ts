@@ -16,7 +16,7 @@ interface Walk extends Context {
 
 /** Everything that a command could do, without running it. */
 export function effectsOf(command: string, where: { cwd: string; startedIn: string; home: string }): Effect[] {
-  if (Buffer.byteLength(command) > MAX_BYTES) return [{ kind: "unknown", doubt: "size", source: command }];
+  if (Buffer.byteLength(command) > MAX_BYTES) return [{ kind: "unknown", cause: "size", source: command }];
   const effects = new Map<unknown, Effect>();
   let steps = 0;
   const spend = (cost: number): void => {
@@ -52,7 +52,7 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
       if (!this.calling.includes(body)) {
         return withJumps(this, () => visit(body, state, this.deeper({ calling: [...this.calling, body] })));
       }
-      this.emit({ kind: "unknown", doubt: "depth", source: this.source });
+      this.emit({ kind: "unknown", cause: "depth", source: this.source });
       return [state];
     },
   };
@@ -61,7 +61,7 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
     for (const [body, { state, called }] of walk.defined) if (!called) walk.call(body, withParams(state, undefined));
   } catch (error) {
     if (!(error instanceof PastLimit || error instanceof RangeError)) throw error;
-    effects.set(error, { kind: "unknown", doubt: error instanceof PastLimit ? error.doubt : "depth", source: command });
+    effects.set(error, { kind: "unknown", cause: error instanceof PastLimit ? error.cause : "depth", source: command });
   }
   return [...effects.values()];
 }
@@ -70,7 +70,7 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
 function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
   switch (node.type) {
     case "Script":
-      if (node.errors?.length) walk.emit({ kind: "unknown", doubt: "syntax", source: walk.source });
+      if (node.errors?.length) walk.emit({ kind: "unknown", cause: "syntax", source: walk.source });
       return visitList(node.commands, state, walk);
     case "CompoundList":
       return visitList(node.commands, state, walk);
@@ -140,7 +140,7 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
       return [{ ...state, functions: new Map(state.functions).set(node.name.value, node.body) }];
     default:
       if (runsUnseen(node)) {
-        walk.emit({ kind: "unknown", doubt: "script", source: walk.source });
+        walk.emit({ kind: "unknown", cause: "script", source: walk.source });
       }
       forEachChild(node, (child) => visit(child, state, child.type === "Script" ? walk.deeper() : walk));
       return [state];

@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
-import type { Situation } from "../judge/verdict.ts";
+import type { JudgeContext } from "../judge/verdict.ts";
 import { policyFiles } from "../policy/load.ts";
 import { MODE_NAMES, MODES, parseMode } from "../policy/modes.ts";
 import { projectFolder, readApprovals, revokeApproval, type StoredApproval } from "../session/approvals.ts";
-import { chooseMode } from "../session/family.ts";
 import { logFile, recorded } from "../session/log.ts";
 import type { Session } from "../session/session.ts";
+import { chooseMode } from "../session/shared-approvals.ts";
 import { clip, ruleText } from "../wording.ts";
 import { shown, withTilde } from "./preview.ts";
 
@@ -23,7 +23,7 @@ const BUILT_IN = [
 /** `/permissions`, `/permissions MODE`, `/permissions mode` and `/permissions revoke`. */
 export async function runPermissionsCommand(args: string, session: Session, ctx: ExtensionContext): Promise<void> {
   const say = (text: string): void => {
-    const safe = shown(withTilde(text, session.place));
+    const safe = shown(withTilde(text, session.workspace));
     if (ctx.hasUI) ctx.ui.notify(safe, "info");
     else process.stderr.write(`${safe}\n`);
   };
@@ -36,13 +36,13 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
   if (name === undefined) return;
   const mode = parseMode(name);
   if (!mode) return warn(ctx, `/permissions takes ${MODE_NAMES.join(", ")}, mode or revoke, not "${name}".`);
-  chooseMode(session.family, mode);
+  chooseMode(session.shared, mode);
   session.now(ctx);
   say(`Mode: ${mode} (${MODES[mode]})`);
 }
 
-function approvalsOf({ family, place }: Session): { label: string; approval: StoredApproval }[] {
-  return Object.entries({ session: family.folder, project: projectFolder(place) }).flatMap(([scope, folder]) =>
+function approvalsOf({ shared, workspace }: Session): { label: string; approval: StoredApproval }[] {
+  return Object.entries({ session: shared.folder, project: projectFolder(workspace) }).flatMap(([scope, folder]) =>
     readApprovals(folder).map((approval) => {
       const { surface, exact, pattern } = approval;
       return {
@@ -53,13 +53,13 @@ function approvalsOf({ family, place }: Session): { label: string; approval: Sto
   );
 }
 
-function overview(session: Session, { policy, mode, place }: Situation): string {
+function overview(session: Session, { policy, mode, workspace }: JudgeContext): string {
   const files = Map.groupBy(policy.rules, ({ file }) => file);
   const rules = [...files].flatMap(([file, own]) => [
     own.every(({ onlyTightens }) => onlyTightens) ? `${file} (can only tighten)` : file,
     ...own.map((rule) => `  ${ruleText(rule)}`),
   ]);
-  const logged = recorded(logFile(place.agentDir), basename(session.family.folder));
+  const logged = recorded(logFile(workspace.agentDir), basename(session.shared.folder));
   const decisions = [...logged, ...session.unlogged].slice(-RECENT).map(({ outcome, agent, tool, call, why }) => {
     const what = `  ${outcome}: ${agent ? `[${agent}] ` : ""}${tool} ${clip(call.replace(/\s+/g, " "), 80)}`.trimEnd();
     return outcome === "allowed" ? what : `${what}\n    ${why}`;
@@ -67,7 +67,7 @@ function overview(session: Session, { policy, mode, place }: Situation): string 
   const approvals = approvalsOf(session).map(({ label }) => `  ${label}`);
   const sections = [
     [`Mode: ${mode} (${MODES[mode]})`],
-    [...BUILT_IN, ...(rules.length > 0 ? rules : [`No rules of yours. They go in ${policyFiles(place)[0]}`])],
+    [...BUILT_IN, ...(rules.length > 0 ? rules : [`No rules of yours. They go in ${policyFiles(workspace)[0]}`])],
     policy.warnings,
     approvals.length > 0 ? ["Approvals", ...approvals] : [],
     decisions.length > 0 ? ["Recent decisions", ...decisions] : [],
@@ -79,7 +79,7 @@ function overview(session: Session, { policy, mode, place }: Situation): string 
 async function revoke(session: Session, ctx: ExtensionContext, say: (text: string) => void): Promise<void> {
   const approvals = approvalsOf(session);
   if (approvals.length === 0) return say("There is no approval to revoke.");
-  const labels = approvals.map(({ label }, index) => `${index + 1}. ${shown(withTilde(label, session.place))}`);
+  const labels = approvals.map(({ label }, index) => `${index + 1}. ${shown(withTilde(label, session.workspace))}`);
   const chosen = approvals[labels.indexOf((await ctx.ui.select("Revoke which approval?", labels)) ?? "")];
   if (!chosen) return;
   revokeApproval(chosen.approval);

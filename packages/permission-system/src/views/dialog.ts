@@ -47,7 +47,7 @@ export async function askUser(question: Question, ctx: ExtensionContext): Promis
   const { signal } = question;
   let approvals = offersOf(question.verdict);
   const { call, session } = question;
-  const body = shown(preview(call, session.now(ctx).policy, session.place));
+  const body = shown(preview(call, session.now(ctx).policy, session.workspace));
   for (let page = 0; !signal.aborted; ) {
     const { title, pages } = titleOf(question, ctx, { body, approvals, page });
     const lasting = approvals.length > 0 ? [CHOICE.session, CHOICE.project, CHOICE.edit] : [];
@@ -101,9 +101,9 @@ function titleOf(
   ctx: ExtensionContext,
   { body, approvals, page }: { body: string; approvals: Approval[]; page: number },
 ): { title: string; pages: number } {
-  const { identity, place } = session;
+  const { identity, workspace } = session;
   const line = (text: string, length: number): string =>
-    clip(shown(withTilde(text.slice(0, 1000), place)).replace(/\s*\n\s*/g, " "), length);
+    clip(shown(withTilde(text.slice(0, 1000), workspace)).replace(/\s*\n\s*/g, " "), length);
   // A child in another process cannot see the screen that will show its question.
   const width = (process.stdout.columns || 60) - 2;
   const { findings } = verdict;

@@ -5,8 +5,8 @@ import { toolPath } from "../disk/paths.ts";
 import type { Call } from "../judge/call.ts";
 import { FILE_TOOLS } from "../judge/tools.ts";
 import type { Policy } from "../policy/load.ts";
-import type { Place } from "../policy/place.ts";
 import { isRecord } from "../policy/rules.ts";
+import type { Workspace } from "../policy/workspace.ts";
 
 /** Past this many lines on both sides, comparing them could stall the screen. */
 const MAX_COMPARED = 2000;
@@ -16,7 +16,7 @@ export function shown(text: string): string {
   return printable(text.replaceAll("\x1b", "␛").replace(/[\x80-\x9f]/g, "\ufffd"));
 }
 
-export const withTilde = (text: string, { home }: Place): string =>
+export const withTilde = (text: string, { home }: Workspace): string =>
   home === "/" ? text : text.replaceAll(`${home}/`, "~/");
 
 function commandOf({ tool, input }: Call, policy: Policy): unknown {
@@ -31,24 +31,25 @@ export function headline(call: Call, policy: Policy): string {
 }
 
 /** All that a person needs to see of a call: the exact command, the diff, or the arguments. */
-export function preview(call: Call, policy: Policy, place: Place): string {
+export function preview(call: Call, policy: Policy, workspace: Workspace): string {
   const { tool, input } = call;
   const command = commandOf(call, policy);
   if (typeof command === "string") {
     const folder =
-      input[policy.shellTools[tool.name]?.workdirArgument ?? ""] ?? (place.cwd !== place.startedIn && place.cwd);
-    return `${folder ? `in ${withTilde(`${folder}`, place)}\n` : ""}$ ${command}`;
+      input[policy.shellTools[tool.name]?.workdirArgument ?? ""] ??
+      (workspace.cwd !== workspace.startedIn && workspace.cwd);
+    return `${folder ? `in ${withTilde(`${folder}`, workspace)}\n` : ""}$ ${command}`;
   }
-  if (FILE_TOOLS.get(tool.name) === "write") return `${input.path}\n${diffOf(call, place)}`;
+  if (FILE_TOOLS.get(tool.name) === "write") return `${input.path}\n${diffOf(call, workspace)}`;
   const line = ([key, value]: [string, unknown]): string =>
     `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
   return Object.entries(input).map(line).join("\n");
 }
 
-function diffOf({ tool, input }: Call, place: Place): string {
+function diffOf({ tool, input }: Call, workspace: Workspace): string {
   let before: string;
   try {
-    before = readText(toolPath(`${input.path}`, place, false)) ?? "";
+    before = readText(toolPath(`${input.path}`, workspace, false)) ?? "";
   } catch (error) {
     if (tool.name === "write")
       return `(replaces a file that is ${(error as Error).message})\n${compare("", `${input.content}`)}`;

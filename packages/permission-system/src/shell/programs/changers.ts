@@ -1,21 +1,21 @@
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
-import { type Nature, type Program, printing } from "../effects.ts";
+import { type Impact, type Program, printing } from "../effects.ts";
 import { each, parseOptions } from "../options.ts";
 import { mentions, program, type Usage, unlisted } from "./table.ts";
 
-const EDITS: Usage = { nature: "edits", operands: ["change"] };
-const CHANGES: Usage = { nature: "anything", operands: ["change"] };
+const EDITS: Usage = { impact: "edits", operands: ["change"] };
+const CHANGES: Usage = { impact: "anything", operands: ["change"] };
 
 /** `cp` and its like: sources, then a target that may be a folder. */
 const transfer =
-  (nature: Nature, valued = ""): Program =>
+  (impact: Impact, valued = ""): Program =>
   (call) => {
     const options = parseOptions(call.args, { valued: `-t --target-directory -S --suffix ${valued}` });
     const sources = [...options.operands];
     const target = options.values("-t --target-directory")[0] ?? sources.pop();
-    if (!target) return { nature };
+    if (!target) return { impact };
     const intoFolder = target.text.endsWith("/") || isFolder(absolute(call.cwd, target.text));
     if (!intoFolder || sources.length === 0) call.file(target, "change");
     for (const source of sources) {
@@ -23,7 +23,7 @@ const transfer =
       if (call.name === "mv") call.file(source, "change");
       if (intoFolder) call.file({ ...target, text: `${target.text}/${basename(source.text)}` }, "change");
     }
-    return { nature };
+    return { impact };
   };
 
 /** A program with many flags, of which a few name the file that it writes. */
@@ -39,7 +39,7 @@ const dd: Program = (call) => {
     const [, side, text = ""] = /^([io])f=(.*)/s.exec(arg.text) ?? [];
     if (side) call.file({ ...arg, text }, side === "i" ? "read" : "change");
   }
-  return { nature: "anything" };
+  return { impact: "anything" };
 };
 
 /** `perl -i` and `ruby -i` rewrite the files that they are given. */
@@ -47,7 +47,7 @@ const inPlace: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-e -E -I", optional: "-i -M -m -F" });
   if (options.has("-i")) for (const file of options.operands) call.file(file, "write");
   mentions(call, options.operands);
-  return { nature: "anything" };
+  return { impact: "anything" };
 };
 
 /** The words after zip's `-x` are left out of the archive. */
@@ -80,7 +80,7 @@ export const CHANGERS: Record<string, Program> = {
   wget: saving("-O --output-document"),
   mktemp: (call) =>
     call.args.every(({ text }) => text === "-d")
-      ? { nature: "anything", output: printing(join(tmpdir(), "tmp.XXXXXXXXXX")) }
+      ? { impact: "anything", output: printing(join(tmpdir(), "tmp.XXXXXXXXXX")) }
       : unlisted(call),
   dd,
   zip,

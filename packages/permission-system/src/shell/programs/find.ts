@@ -33,13 +33,13 @@ function compile(args: Arg[], actions: Action[]): Test {
   const peek = (): string | undefined => args[at]?.text;
   const chain = (tests: Test[], stopAt: boolean): Test => {
     return (found, sure) => {
-      let doubtful = false;
+      let uncertain = false;
       for (const test of tests) {
-        const result = test(found, sure && !doubtful);
+        const result = test(found, sure && !uncertain);
         if (result === stopAt) return stopAt;
-        doubtful ||= result === undefined;
+        uncertain ||= result === undefined;
       }
-      return doubtful ? undefined : !stopAt;
+      return uncertain ? undefined : !stopAt;
     };
   };
   const either = (): Test => {
@@ -129,7 +129,7 @@ export const find: Program = (call) => {
   for (const root of roots) call.file(root, "list");
   const hidesFlag = ({ known }: Arg, index: number): boolean =>
     !known && !ONE_VALUE.test(expression[index - 1]?.text ?? "");
-  if (expression.some((arg, index) => arg.text === "-files0-from" || hidesFlag(arg, index))) call.doubt("path");
+  if (expression.some((arg, index) => arg.text === "-files0-from" || hidesFlag(arg, index))) call.markUnknown("path");
 
   const actions: Action[] = [];
   const test = compile(expression, actions);
@@ -151,12 +151,12 @@ export const find: Program = (call) => {
         own.flatMap((word) => fill(word, "{}", files)),
         { noInput: true },
       );
-    if (name.endsWith("dir") && own.some(({ text }) => text.includes(".."))) call.doubt("path");
+    if (name.endsWith("dir") && own.some(({ text }) => text.includes(".."))) call.markUnknown("path");
   }
   const plain = actions.every(({ name }) => /^-print0?$/.test(name));
   const lines = (): string[] | undefined =>
     reached(matched) && reached(actions.length > 0 ? actions.flatMap(({ paths }) => paths) : matched);
-  return { nature: "reads", output: plain ? { lines } : undefined };
+  return { impact: "reads", output: plain ? { lines } : undefined };
 };
 
 /** Puts the items where a word has the placeholder. Inside a longer word they become a list, one a line. */

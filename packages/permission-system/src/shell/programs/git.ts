@@ -70,7 +70,7 @@ function grep(call: Invocation, cwd: string): Behaviour {
     call.file(root, "read", cwd);
     call.search(root, { access: "read", walk, exclusion: (name, folder) => `':!*${name}${folder ? "/*" : ""}'` }, cwd);
   }
-  return { nature: "reads", output: options.has("-l --name-only") ? listing(cwd, roots, walk) : undefined };
+  return { impact: "reads", output: options.has("-l --name-only") ? listing(cwd, roots, walk) : undefined };
 }
 
 function show(call: Invocation, cwd: string): Behaviour {
@@ -99,10 +99,10 @@ function show(call: Invocation, cwd: string): Behaviour {
   }
   if (options.has("--name-only") && call.name === "diff") {
     const { roots, walk } = tracked(options.operands.slice(options.beforeDashes), false);
-    return { nature: "reads", output: listing(cwd, roots, walk) };
+    return { impact: "reads", output: listing(cwd, roots, walk) };
   }
   const hashes = !patches && options.values("--format --pretty").some(({ text }) => /^(format:)?%[hH]$/.test(text));
-  return { nature: "reads", output: hashes ? printing("HEAD") : undefined };
+  return { impact: "reads", output: hashes ? printing("HEAD") : undefined };
 }
 
 function list(call: Invocation, cwd: string): Behaviour {
@@ -114,12 +114,12 @@ function list(call: Invocation, cwd: string): Behaviour {
     );
     for (const root of roots) call.file(root, "list", cwd);
     const output = listing(cwd, roots, walk, ({ kind }) => kind !== "folder");
-    return { nature: "reads", output: options.has("-i --ignored") ? undefined : output };
+    return { impact: "reads", output: options.has("-i --ignored") ? undefined : output };
   }
-  if (options.has("--show-toplevel")) return { nature: "reads", output: printing(findProject(cwd).checkout) };
+  if (options.has("--show-toplevel")) return { impact: "reads", output: printing(findProject(cwd).checkout) };
   const paths = options.given.some(({ flag }) => /dir|path|sq/.test(flag));
   const printsRevision = /^(rev-parse|rev-list|merge-base|describe)$/.test(call.name) && !paths;
-  return { nature: "reads", output: printsRevision ? printing("HEAD") : undefined };
+  return { impact: "reads", output: printsRevision ? printing("HEAD") : undefined };
 }
 
 function change(call: Invocation, cwd: string): Behaviour {
@@ -127,7 +127,7 @@ function change(call: Invocation, cwd: string): Behaviour {
   const valued = `-m --message --author --date --sort --format ${name === "rebase" ? "-x --exec" : ""}`;
   const options = parseOptions(call.args, { valued });
   if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && !options.has("--output --ext-diff")) {
-    return { nature: "reads", output: options.has("--show-current") ? printing("HEAD") : undefined };
+    return { impact: "reads", output: options.has("--show-current") ? printing("HEAD") : undefined };
   }
   const inner = options.operands[0]?.text;
   if ((name === "submodule" && inner === "foreach") || (name === "bisect" && inner === "run")) {
@@ -137,14 +137,14 @@ function change(call: Invocation, cwd: string): Behaviour {
     call.script(joinArgs(words.operands), { cwd });
   }
   if (name === "rebase") for (const script of options.values("-x --exec")) call.script(script, { cwd });
-  if (options.has("--upload-pack --receive-pack --extcmd")) call.doubt("runs");
+  if (options.has("--upload-pack --receive-pack --extcmd")) call.markUnknown("runs");
   const attached = options.given.flatMap(({ flag, value }) => (value && !valued.includes(flag) ? [value] : []));
   // Taking a secret out of the index neither shows nor changes it.
   const unstages = /^(rm|restore|reset)$/.test(name) && (name === "reset" || options.has("--cached --staged -S"));
   if (!unstages || options.has("-p --patch -W --worktree --pathspec-from-file")) {
     mentions(call, [...options.operands, ...attached], cwd, /^(add|commit)$/.test(name) ? "read" : "mention");
   }
-  return { nature: "anything" };
+  return { impact: "anything" };
 }
 
 export const git: Program = (call) => {
@@ -156,7 +156,7 @@ export const git: Program = (call) => {
   }
   for (const folder of global.values("--git-dir --work-tree")) call.file(folder, "list", cwd);
   const configures = global.values("-c").some(({ text, known }) => !known || !HARMLESS_CONFIG.test(text));
-  if (configures || global.has("--exec-path --config-env")) call.doubt("runs");
+  if (configures || global.has("--exec-path --config-env")) call.markUnknown("runs");
   const [{ text: name } = literal(""), ...args] = global.operands;
   const subcommand = name === "grep" ? grep : SHOW.test(name) ? show : LIST.test(name) ? list : change;
   return { ...subcommand({ ...call, name, args }, cwd), args: name ? global.operands : undefined };

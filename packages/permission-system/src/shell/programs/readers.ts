@@ -30,12 +30,12 @@ const printsOf =
 
 const echo: Program = ({ args }) => {
   const { text, known } = joinArgs(/^-[neE]+$/.test(args[0]?.text ?? "") ? args.slice(1) : args);
-  return { nature: "reads", output: known && !text.includes("\\") ? printing(text) : undefined };
+  return { impact: "reads", output: known && !text.includes("\\") ? printing(text) : undefined };
 };
 
 const printf: Program = ({ args: [format, ...rest] }) => {
   const plain = /^%s\\[n0]$/.test(format?.text ?? "") && rest.every(({ known }) => known);
-  return { nature: "reads", output: plain ? printing(rest.map(({ text }) => text).join("\n")) : undefined };
+  return { impact: "reads", output: plain ? printing(rest.map(({ text }) => text).join("\n")) : undefined };
 };
 
 function listed({ operands, given, has }: Options, { cwd }: Invocation): Partial<Behaviour> {
@@ -56,14 +56,14 @@ const readsWhen =
     // To tar, `host:file` is on another machine.
     if (!flags.test(first?.text ?? "") || rest.some(({ text }) => /^-|:/.test(text))) return unlisted(call);
     for (const file of rest) call.file(file, "read");
-    return { nature: "reads" };
+    return { impact: "reads" };
   };
 
 /** Programs that only read, unless a flag says otherwise. */
 export const READERS: Record<string, Program> = {
   echo,
   printf,
-  pwd: ({ cwd }) => ({ nature: "reads", output: printing(cwd) }),
+  pwd: ({ cwd }) => ({ impact: "reads", output: printing(cwd) }),
   ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
   ...each("which type whereis tr yes df cal numfmt getconf", program(TEXT)),
   ...each("lscpu lsb_release sw_vers pgrep lsof netstat", program(TEXT)),
@@ -71,18 +71,18 @@ export const READERS: Record<string, Program> = {
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
   date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, ({ has, operands }) =>
-    has("-s --set") || operands.some(({ text }) => /^\d/.test(text)) ? { nature: "anything" } : printsWord(),
+    has("-s --set") || operands.some(({ text }) => /^\d/.test(text)) ? { impact: "anything" } : printsWord(),
   ),
-  hostname: program(TEXT, ({ operands, has }) => (operands.length > 0 || has("-F") ? { nature: "anything" } : {})),
+  hostname: program(TEXT, ({ operands, has }) => (operands.length > 0 || has("-F") ? { impact: "anything" } : {})),
   printenv: program(TEXT, ({ operands }) =>
     operands.length > 0 &&
     operands.every(({ text, known }) => known && !holdsSecret({ text: `$${text}`, known: false }))
       ? {}
-      : { nature: "anything" },
+      : { impact: "anything" },
   ),
   // With `-E` or a bare `e`, ps prints every process's environment.
   ps: program({ ...TEXT, text: "-o -p -C --sort" }, ({ operands, has }) =>
-    has("-E") || operands.some(({ text }) => /^[a-z]*e[a-z]*$/.test(text)) ? { nature: "anything" } : {},
+    has("-E") || operands.some(({ text }) => /^[a-z]*e[a-z]*$/.test(text)) ? { impact: "anything" } : {},
   ),
 
   ls: program({ operands: ["list"], text: "-I --ignore --hide -w" }, listed),

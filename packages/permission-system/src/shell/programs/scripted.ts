@@ -11,7 +11,7 @@ const HARMLESS_COMMAND = /[aic#](?:\\.|[^\n])*|[:btT][^\n;]*|[pPdDnNgGhHxlqQzF=]
 
 /** Finds what a sed script reads, writes and runs. The `w` and `e` flags of `s` read as the commands of that name. */
 function scanSed(call: Invocation, { text, known }: Arg): void {
-  if (!known) call.doubt("script");
+  if (!known) call.markUnknown("script");
   for (let at = 0; known && at < text.length; ) {
     const take = (pattern: RegExp): RegExpExecArray | null => {
       pattern.lastIndex = at;
@@ -22,7 +22,7 @@ function scanSed(call: Invocation, { text, known }: Arg): void {
     if (take(ADDRESS) || take(SUBSTITUTE) || take(HARMLESS_COMMAND)) continue;
     const [, command, file = ""] = take(FILE_COMMAND) ?? [];
     if (!command) {
-      call.doubt("runs");
+      call.markUnknown("runs");
       return;
     }
     call.file(literal(file), /r/i.test(command) ? "read" : "write");
@@ -32,15 +32,15 @@ function scanSed(call: Invocation, { text, known }: Arg): void {
 const sed: Program = (call) => {
   // BSD's sed takes the backup suffix of -i as a word of its own.
   const args = call.args.filter(({ text }, index) => text !== "" || call.args[index - 1]?.text !== "-i");
-  const syntax = { valued: "-e --expression -f --file -l", optional: "-i", abbreviated: "--in-place --expression" };
+  const syntax = { valued: "-e --expression -f --file -l", optional: "-i", abbreviated: "--in-workspace --expression" };
   const options = parseOptions(args, syntax);
   const files = [...options.operands];
   const scripts = options.has("-e --expression -f --file") ? options.values("-e --expression") : files.splice(0, 1);
-  if (options.has("-f --file")) call.doubt("script");
+  if (options.has("-f --file")) call.markUnknown("script");
   for (const script of scripts) scanSed(call, script);
   for (const file of [...files, ...options.values("-f --file")]) call.file(file, "read");
-  if (options.has("-i -I --in-place")) for (const file of files) call.file(file, "write");
-  return { nature: "reads" };
+  if (options.has("-i -I --in-workspace")) for (const file of files) call.file(file, "write");
+  return { impact: "reads" };
 };
 
 const STRING = /"(?:\\.|[^"\\\n])*"/g;
@@ -56,10 +56,10 @@ const awk: Program = (call) => {
     // A bare `getline` takes the next line of the input.
     const reachesOut =
       /\bsystem\s*\(|\b(ENVIRON|ARGV)\b|@(load|include)|\|&?[\s\\]*getline|\bgetline\b(?!( \w+)? ?[;})])/;
-    if (!known || redirects || reachesOut.test(text)) call.doubt("runs");
+    if (!known || redirects || reachesOut.test(text)) call.markUnknown("runs");
   }
   for (const file of files) if (!/^\w+=/.test(file.text)) call.file(file, "read");
-  return { nature: "reads" };
+  return { impact: "reads" };
 };
 
 const jq: Program = (call) => {
@@ -70,10 +70,10 @@ const jq: Program = (call) => {
   const options = optionsOf({ ...call, args }, usage);
   const files = options.operands.filter(({ text }, index) => index > 0 || !/^(e|eval)$/.test(text));
   const [filter] = options.has("-f --from-file") ? [] : files.splice(0, 1);
-  const rewrites = options.has("-i --inplace --in-place");
+  const rewrites = options.has("-i --inplace --in-workspace");
   for (const file of options.has("--args --jsonargs") ? [] : files) call.file(file, rewrites ? "write" : "read");
   const reachesOut = /(?<![.\w"])(env|strenv|load\w*)\b|\$ENV/.test(filter?.text ?? "") || options.has("--split-exp");
-  return { nature: reachesOut ? "anything" : "reads" };
+  return { impact: reachesOut ? "anything" : "reads" };
 };
 
 /** Programs whose first operand is a small script. */

@@ -76,8 +76,8 @@ const grep: Program = (call) => {
   const listsFiles = options.has("-l -L --files-with-matches --files-without-match");
   if (!recursive) {
     for (const file of files) call.file(file, "read");
-    if (files.length === 0) return { nature: "reads", output: filtered(call, options, patterns) };
-    return { nature: "reads", output: listsFiles ? listing(call.cwd, files, { maxDepth: 0 }) : undefined };
+    if (files.length === 0) return { impact: "reads", output: filtered(call, options, patterns) };
+    return { impact: "reads", output: listsFiles ? listing(call.cwd, files, { maxDepth: 0 }) : undefined };
   }
   const filters = options.given.filter(({ flag, value }) => value?.known && /^--(in|ex)clude$/.test(flag));
   const skipped = options.values("--exclude-dir").map((value) => value.text.replace(/\/$/, ""));
@@ -89,7 +89,7 @@ const grep: Program = (call) => {
   };
   const walk = { keeps, followsLinks: options.has("-R --dereference-recursive") };
   searchIn(call, orHere(files), walk, (name, folder) => `--exclude${folder ? "-dir" : ""}='${name}'`);
-  return { nature: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
+  return { impact: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
 };
 
 /** The extensions of ripgrep's common types. Another type may hold any file. */
@@ -149,15 +149,15 @@ const rg: Program = (call) => {
     unknown: "--pre --hostname-bin",
   });
   const [patterns, files] = patternsAndFiles(options, "--files --type-list");
-  if (options.has("--version -V --help -h --type-list")) return { nature: "reads" };
+  if (options.has("--version -V --help -h --type-list")) return { impact: "reads" };
   if (call.piped && files.length === 0 && !options.has("--files")) {
-    return { nature: "reads", output: filtered(call, options, patterns) };
+    return { impact: "reads", output: filtered(call, options, patterns) };
   }
   const walk = ripgrepWalk(options, call.cwd);
   if (options.has("--files")) for (const root of files) call.file(root, "list");
   else searchIn(call, orHere(files), walk, (name) => `-g '!${name}'`);
   const listsFiles = options.has("--files -l --files-with-matches --files-without-match");
-  return { nature: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
+  return { impact: "reads", output: listsFiles ? listing(call.cwd, orHere(files), walk) : undefined };
 };
 
 /** Searchers whose filters are not modelled, so every file that they could open counts. */
@@ -165,7 +165,7 @@ const otherSearcher: Program = (call) => {
   const options = optionsOf(call, { text: `${CONTEXT} -G --ignore --ignore-dir`, unknown: "--pager --output" });
   const hidden = call.name === "ack" || options.has("--hidden -u --unrestricted");
   searchIn(call, orHere(options.operands.slice(1)), { keeps: ({ name }) => hidden || name[0] !== "." }, undefined);
-  return { nature: "reads" };
+  return { impact: "reads" };
 };
 
 const diff: Program = (call) => {
@@ -174,7 +174,7 @@ const diff: Program = (call) => {
   const keeps = ({ path }: Entry): boolean => !skipped.some(({ text }) => matchesGlob(text, basename(path)));
   const walk = { keeps, followsLinks: true, maxDepth: options.has("-r --recursive") ? undefined : 1 };
   searchIn(call, options.operands, walk, (name) => `-x '${name}'`);
-  return { nature: "reads" };
+  return { impact: "reads" };
 };
 
 const fd: Program = (call) => {
@@ -190,7 +190,7 @@ const fd: Program = (call) => {
   const extensions = options.values("-e --extension").map((value) => `.${value.text}`);
   const walk = { keeps: ({ name }: Entry) => options.has("-H --hidden -u") || name[0] !== "." };
   const prints = ({ name }: Entry): boolean => extensions.length === 0 || extensions.includes(extname(name));
-  return { nature: "reads", output: at < 0 ? listing(call.cwd, orHere(roots), walk, prints) : undefined };
+  return { impact: "reads", output: at < 0 ? listing(call.cwd, orHere(roots), walk, prints) : undefined };
 };
 
 /** Programs that open whole folders. */

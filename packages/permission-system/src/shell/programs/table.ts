@@ -1,12 +1,12 @@
 import { looksLikePath } from "../../disk/paths.ts";
-import type { Access, Arg, Behaviour, Invocation, Nature, Program } from "../effects.ts";
+import type { Access, Arg, Behaviour, Impact, Invocation, Program } from "../effects.ts";
 import { type Options, parseOptions } from "../options.ts";
 import { isQuery } from "./queries.ts";
 
 /** What a program does with its arguments. Flags are separated by spaces. */
 export interface Usage {
   /** "reads" unless it says otherwise. */
-  nature?: Nature;
+  impact?: Impact;
   /** What each operand is. The last stands for the rest. */
   operands?: (Access | "text")[];
   /** Flags whose value is text. */
@@ -26,21 +26,21 @@ export function optionsOf(call: Invocation, usage: Usage, cwd?: string): Options
     abbreviated: `${writes} ${unknown}`,
   });
   for (const file of options.values(reads)) call.file(file, "read", cwd);
-  for (const file of options.values(writes)) call.file(file, usage.nature ? "change" : "write", cwd);
-  if (options.has(unknown)) call.doubt("runs");
+  for (const file of options.values(writes)) call.file(file, usage.impact ? "change" : "write", cwd);
+  if (options.has(unknown)) call.markUnknown("runs");
   return options;
 }
 
 /** A program that a row describes. `more` adds what a row cannot say. */
 export function program(usage: Usage, more?: (options: Options, call: Invocation) => Partial<Behaviour>): Program {
-  const { operands = ["read"], nature = "reads" } = usage;
+  const { operands = ["read"], impact = "reads" } = usage;
   return (call) => {
     const options = optionsOf(call, usage);
     for (const [index, operand] of options.operands.entries()) {
       const role = operands[index] ?? operands.at(-1) ?? "text";
       if (role !== "text") call.file(operand, role);
     }
-    return { nature, ...more?.(options, call) };
+    return { impact, ...more?.(options, call) };
   };
 }
 
@@ -59,7 +59,7 @@ export function mentions(call: Invocation, args: Arg[], cwd = call.cwd, access: 
 
 /** Any program that the table does not describe. */
 export const unlisted: Program = (call) => {
-  if (isQuery([call.name, ...call.args.map((arg) => arg.text)].join(" "))) return { nature: "reads" };
+  if (isQuery([call.name, ...call.args.map((arg) => arg.text)].join(" "))) return { impact: "reads" };
   mentions(call, call.args);
-  return { nature: "anything" };
+  return { impact: "anything" };
 };

@@ -22,7 +22,7 @@ const wrapper =
     for (const file of options.values(writes)) call.file(file, "write");
     const words = options.operands.slice(own);
     if (words.length === 0 && call.name !== "exec") return unlisted(call);
-    return { nature: "nothing", output: call.run(words) };
+    return { impact: "nothing", output: call.run(words) };
   };
 
 /** Changes who or what runs a command. It needs a rule of its own, which covers that command unless another forbids it. */
@@ -36,7 +36,7 @@ const launcher =
     call.run(afterVariables(call, options.operands), { covered: true });
     if (options.operands.length === 0) return unlisted(call);
     mentions(call, call.args.slice(0, -options.operands.length));
-    return { nature: "anything" };
+    return { impact: "anything" };
   };
 
 /** A launcher that takes its command after `--`. */
@@ -61,8 +61,8 @@ const env: Program = (call) => {
   const split = options.values("-S --split-string");
   if (split.length > 0) call.script(joinArgs([...split, ...words]), { cwd });
   // With no command it prints the environment, keys included.
-  else if (words.length === 0) return { nature: "anything" };
-  return { nature: "nothing", output: split.length > 0 ? undefined : call.run(words, { cwd }) };
+  else if (words.length === 0) return { impact: "anything" };
+  return { impact: "nothing", output: split.length > 0 ? undefined : call.run(words, { cwd }) };
 };
 
 const xargs: Program = (call) => {
@@ -79,19 +79,19 @@ const xargs: Program = (call) => {
   const filled = placeholder
     ? words.flatMap((word) => fill(word, placeholder, items.length > 0 ? items : [literal("{}")]))
     : [...words, ...items];
-  return { nature: "nothing", output: call.run(filled, { noInput: true }) };
+  return { impact: "nothing", output: call.run(filled, { noInput: true }) };
 };
 
 const shell: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-o -O --rcfile --init-file", inOrder: true });
-  if (options.has("-O --rcfile --init-file -i")) call.doubt("shell");
+  if (options.has("-O --rcfile --init-file -i")) call.markUnknown("shell");
   const [first, , ...params] = options.operands;
   // `bash -n file` checks the syntax and runs nothing.
   if (call.args.length === 2 && call.args[0]?.text === "-n" && first) return program({})(call);
   const piped = call.stdin?.exact && (!first || options.has("-s")) ? call.stdin.lines() : undefined;
   const script = options.has("-c") ? first : piped && literal(piped.join("\n"));
   if (!script) {
-    if (!first && call.piped) call.doubt("script");
+    if (!first && call.piped) call.markUnknown("script");
     return unlisted(call);
   }
   call.script(script, { params: params.length > 0 ? params : undefined, noInput: !!piped });
@@ -100,7 +100,7 @@ const shell: Program = (call) => {
     for (const param of params.slice(1)) call.script(script, { params: [param] });
   }
   // A script that arrives by a pipe is judged, and the shell still needs its rule.
-  return { nature: piped ? "anything" : "nothing" };
+  return { impact: piped ? "anything" : "nothing" };
 };
 
 const flock: Program = (call) => {
@@ -108,24 +108,24 @@ const flock: Program = (call) => {
   if (lock && words.length > 0) call.file(lock, "change");
   if (/^(-c|--command)$/.test(words[0]?.text ?? "")) call.script(joinArgs(words.slice(1)));
   else call.run(words);
-  return { nature: "nothing" };
+  return { impact: "nothing" };
 };
 
 const watch: Program = (call) => {
   call.script(joinArgs(parseOptions(call.args, { valued: "-n --interval", inOrder: true }).operands));
-  return { nature: "nothing" };
+  return { impact: "nothing" };
 };
 
 const parallel: Program = (call) => {
   const { operands } = parseOptions(call.args, { valued: "-j --jobs -n -N", inOrder: true });
   call.script({ text: joinArgs(operands.filter(({ text }) => text !== ":::")).text, known: false });
-  return { nature: "anything" };
+  return { impact: "anything" };
 };
 
 const trap: Program = (call) => {
   const [script, signal] = parseOptions(call.args, { inOrder: true }).operands;
   if (script && signal && script.text !== "-") call.script(script);
-  return { nature: "nothing" };
+  return { impact: "nothing" };
 };
 
 /** Programs that run another command. */
@@ -155,7 +155,7 @@ export const WRAPPERS: Record<string, Program> = {
   ...each("mise op doppler infisical aws-vault", afterDashes),
   ...each(
     "su script",
-    program({ nature: "anything", operands: ["text"], text: "-c --command" }, (options, call) => {
+    program({ impact: "anything", operands: ["text"], text: "-c --command" }, (options, call) => {
       for (const script of options.values("-c --command")) call.script(script, { covered: true });
       return {};
     }),

@@ -3,9 +3,9 @@ import { findProject, type Project, realPath } from "@pi-kin/prompt-sections/pro
 import { under } from "../disk/paths.ts";
 
 /** Where a session works. Every path is real. */
-export interface Place {
+export interface Workspace {
   cwd: string;
-  /** Where the family's first session works. The project and the policy files follow from it. */
+  /** Where the main session works. The project and the policy files follow from it. */
   startedIn: string;
   project: Project;
   home: string;
@@ -16,7 +16,7 @@ export interface Place {
   skills: { name: string; path: string }[];
 }
 
-export function placeOf(given: Pick<Place, "cwd" | "home" | "agentDir"> & Partial<Place>): Place {
+export function workspaceOf(given: Pick<Workspace, "cwd" | "home" | "agentDir"> & Partial<Workspace>): Workspace {
   const startedIn = realPath(given.startedIn ?? given.cwd);
   const { agentDir, home } = given;
   const ours = ["skills", "prompts", "pi-kin/results"].map((name) => join(agentDir, name));
@@ -32,7 +32,7 @@ export function placeOf(given: Pick<Place, "cwd" | "home" | "agentDir"> & Partia
 }
 
 /** The top level that holds a real path, if that is the project's own or one of its worktrees. */
-export function checkoutOf({ project }: Place, path: string): string | undefined {
+export function checkoutOf({ project }: Workspace, path: string): string | undefined {
   if (under(project.checkout, path) !== undefined) return project.checkout;
   const other = findProject(path);
   if (other.root === project.root) return other.checkout;
@@ -43,14 +43,14 @@ export function checkoutOf({ project }: Place, path: string): string | undefined
  * The names by which a rule can mean a path: from the top level, from the working folder, and absolute.
  * The first is the one to show.
  */
-export function namesOf(place: Place, path: string, checkout: string | undefined): string[] {
+export function namesOf(workspace: Workspace, path: string, checkout: string | undefined): string[] {
   const inProject = checkout && under(checkout, path);
-  const absolute = inProject ? join(place.project.checkout, inProject) : path;
-  const local = under(place.startedIn, absolute) ?? relative(place.startedIn, absolute);
+  const absolute = inProject ? join(workspace.project.checkout, inProject) : path;
+  const local = under(workspace.startedIn, absolute) ?? relative(workspace.startedIn, absolute);
   const names = inProject ? [inProject, `./${inProject}`, local, `./${local}`, absolute, path] : [path, local];
   return [...new Set(sep === "/" ? names : names.map((name) => name.replaceAll(sep, "/")))];
 }
 
-export function skillAt(name: string, file: string): Place["skills"][number] {
+export function skillAt(name: string, file: string): Workspace["skills"][number] {
   return { name, path: realPath(file.endsWith(`${sep}SKILL.md`) ? dirname(file) : file) };
 }

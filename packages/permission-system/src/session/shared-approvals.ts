@@ -8,10 +8,10 @@ import { isRecord } from "../policy/rules.ts";
 import { storeFolder } from "./approvals.ts";
 
 /**
- * A session and its children. They share a folder with the mode and the session's approvals, which every process can
- * read and which outlasts a reload. It is made on the first write.
+ * What a session shares with its children: a folder with the mode and the session's approvals. Every process can read
+ * the folder, and it outlasts a reload. It is made on the first write.
  */
-export type Family = {
+export type SharedApprovals = {
   folder: string;
   /** The mode while the folder names none. Null leaves it to the policy's `yoloMode`. */
   mode: Mode | null;
@@ -19,7 +19,7 @@ export type Family = {
 
 interface ProcessState {
   id: string;
-  /** The last question of each family in this process, by its folder. */
+  /** The last question of each session and its children in this process, by their shared folder. */
   questions: Map<string, Promise<unknown>>;
   /** The mode of a session that is being replaced, for the one that follows it. */
   handedOn?: Mode;
@@ -35,32 +35,32 @@ export function processState(): ProcessState {
 
 const sessionsFolder = (agentDir: string): string => join(storeFolder(agentDir), "sessions");
 
-export function foundFamily(agentDir: string, sessionId: string, mode: Mode | undefined): Family {
+export function createShared(agentDir: string, sessionId: string, mode: Mode | undefined): SharedApprovals {
   const name = `${processState().id}-${sessionId.replace(/[^\w-]/g, "")}`;
   return { folder: join(sessionsFolder(agentDir), name), mode: mode ?? null };
 }
 
-export function parseFamily(given: unknown): Family | undefined {
+export function parseShared(given: unknown): SharedApprovals | undefined {
   if (!isRecord(given) || typeof given.folder !== "string") return undefined;
   return { folder: given.folder, mode: given.mode === null ? null : (parseMode(given.mode) ?? "read-only") };
 }
 
 /** The mode that somebody chose, if anybody did. */
-export function chosenMode(family: Family): Mode | undefined {
-  const json = readJson(join(family.folder, "mode.json"));
+export function chosenMode(shared: SharedApprovals): Mode | undefined {
+  const json = readJson(join(shared.folder, "mode.json"));
   // Remembered, for a child that outlives the folder.
-  if (json.status !== "missing") family.mode = (json.status === "read" && parseMode(json.value.mode)) || "read-only";
-  return family.mode ?? undefined;
+  if (json.status !== "missing") shared.mode = (json.status === "read" && parseMode(json.value.mode)) || "read-only";
+  return shared.mode ?? undefined;
 }
 
-export function chooseMode(family: Family, mode: Mode): void {
-  writePrivate(join(family.folder, "mode.json"), `${JSON.stringify({ version: 1, mode })}\n`);
+export function chooseMode(shared: SharedApprovals, mode: Mode): void {
+  writePrivate(join(shared.folder, "mode.json"), `${JSON.stringify({ version: 1, mode })}\n`);
 }
 
 const MONTH = 30 * 24 * 60 * 60 * 1000;
 
-/** Removes this process's families, and those that a crash left behind long ago. */
-export function removeFamilies(agentDir: string): void {
+/** Removes this process's shared folders, and those that a crash left behind long ago. */
+export function removeShared(agentDir: string): void {
   const parent = sessionsFolder(agentDir);
   for (const name of statOf(parent) ? readdirSync(parent) : []) {
     const age = Date.now() - (statOf(join(parent, name))?.mtimeMs ?? 0);

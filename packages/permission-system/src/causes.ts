@@ -1,0 +1,40 @@
+// The reasons that a verdict can give when no rule decided it. Models and people both read them.
+
+/** Why a command's effects cannot be known. */
+export const UNKNOWN_CAUSES = {
+  size: "it is too large to check (over 1 MB or 50,000 steps)",
+  depth: "it is nested too deeply to check (over 100 levels, or recursive)",
+  syntax: "it does not parse as bash",
+  program: "which program it runs is known only when it runs",
+  path: "which files it touches is known only when it runs",
+  argument: "an argument known only when it runs could match a restricting rule",
+  script: "it runs a script that cannot be read beforehand",
+  runs: "an option or script in it can run programs or write files",
+  secretVariable: "it could show the value of a variable that is named like a secret",
+  shell: "it prints the environment or changes how the shell works",
+} as const;
+
+/** The built-in rules. */
+export const CAUSES = {
+  ...UNKNOWN_CAUSES,
+  unrestricted: "nothing in it needs a rule",
+  reads: "reading inside the project passes",
+  plumbing: "delegating and reading Pi's own files pass",
+  noRule: "no rule allows it",
+  outside: "it is outside the project",
+  secret: "secrets are off limits",
+  deletesSecret: "this secret would be deleted with its folder",
+  protected: "changing a policy, an agent, or Pi's extensions or settings always asks",
+  mentionsProtected: "the program could change a policy, an agent, or Pi's extensions or settings",
+  variable: "this variable could change what programs do",
+  largeSearch: "the folder has too many files to check for secrets (over 100,000)",
+  otherShell: "commands of this shell are not analysed",
+  unreadable: "a policy file cannot be read",
+  approved: "the user approved it",
+  readOnlyMode: "read-only mode denies what is not known to only read",
+  acceptEditsMode: "accept-edits mode allows writes inside the project",
+  yoloMode: "yolo mode allows what would ask",
+} as const;
+
+export type UnknownCause = keyof typeof UNKNOWN_CAUSES;
+export type Cause = keyof typeof CAUSES;
