@@ -32,14 +32,14 @@ function scanSed(call: Invocation, { text, known }: Arg): void {
 const sed: Program = (call) => {
   // BSD's sed takes the backup suffix of -i as a word of its own.
   const args = call.args.filter(({ text }, index) => text !== "" || call.args[index - 1]?.text !== "-i");
-  const syntax = { valued: "-e --expression -f --file -l", optional: "-i", abbreviated: "--in-workspace --expression" };
+  const syntax = { valued: "-e --expression -f --file -l", optional: "-i", abbreviated: "--in-place --expression" };
   const options = parseOptions(args, syntax);
   const files = [...options.operands];
   const scripts = options.has("-e --expression -f --file") ? options.values("-e --expression") : files.splice(0, 1);
   if (options.has("-f --file")) call.markUnknown("script");
   for (const script of scripts) scanSed(call, script);
   for (const file of [...files, ...options.values("-f --file")]) call.file(file, "read");
-  if (options.has("-i -I --in-workspace")) for (const file of files) call.file(file, "write");
+  if (options.has("-i -I --in-place")) for (const file of files) call.file(file, "write");
   return { impact: "reads" };
 };
 
@@ -70,7 +70,7 @@ const jq: Program = (call) => {
   const options = optionsOf({ ...call, args }, usage);
   const files = options.operands.filter(({ text }, index) => index > 0 || !/^(e|eval)$/.test(text));
   const [filter] = options.has("-f --from-file") ? [] : files.splice(0, 1);
-  const rewrites = options.has("-i --inplace --in-workspace");
+  const rewrites = options.has("-i --inplace --in-place");
   for (const file of options.has("--args --jsonargs") ? [] : files) call.file(file, rewrites ? "write" : "read");
   const reachesOut = /(?<![.\w"])(env|strenv|load\w*)\b|\$ENV/.test(filter?.text ?? "") || options.has("--split-exp");
   return { impact: reachesOut ? "anything" : "reads" };
