@@ -9,7 +9,7 @@ const SYNONYMS: Record<string, string[]> = {
   chmod: ["-R --recursive", "777 0777 a+rwx"],
   chown: ["-R --recursive"],
   kill: ["-9 -KILL -SIGKILL"],
-  sed: ["-i --in-workspace"],
+  sed: ["-i --in-place"],
   curl: ["-X --request", "-d --data", "-k --insecure"],
   "git push": ["-f --force", "-d --delete"],
   "git clean": ["-f --force"],
