@@ -1,19 +1,38 @@
 import { stripVTControlCharacters } from "node:util";
 import { LAYERS } from "./layers.ts";
 
-const PROMPT_TAGS = [...Object.values(LAYERS).flat(), "project_instructions"];
-// `</model>` and `</rules>` are common in users' XML, and harmless where text of ours is placed.
-const ENCLOSING_TAGS = PROMPT_TAGS.filter((tag) => tag.includes("_") || tag === "memory");
-const ENCLOSING = startOf(ENCLOSING_TAGS);
+/** A tag with an underscore is ours alone. Plain words, such as `memory` and `model`, are common in code. */
+const isReserved = (tag: string): boolean => tag.includes("_");
+const RESERVED_TAGS = [...Object.values(LAYERS).flat(), "project_instructions"].filter(isReserved);
 
-/** Makes text safe inside a prompt: it cannot open or close a tag that encloses it, nor any of `moreTags`. */
+/**
+ * Makes text safe inside a prompt by writing the `<` of some tags as `&lt;`. All other text stays as it is.
+ *
+ * The text can neither open nor close a reserved tag: the prompt's own, and those of `moreTags` with an underscore.
+ * Name a plain word in `moreTags` only for the block that encloses the text. The text then cannot close that block,
+ * and `#include <memory>` or a whole XML element still passes.
+ */
 export function asText(text: string, moreTags: readonly string[] = []): string {
   if (!text.includes("<")) return text;
-  return text.replace(moreTags.length > 0 ? startOf([...ENCLOSING_TAGS, ...moreTags]) : ENCLOSING, "&lt;");
+  const names = `(?:${[...RESERVED_TAGS, ...moreTags.filter(isReserved)].join("|")})`;
+  const closing = String.raw`\s*/\s*${names}(?![\w-])`;
+  // Neither `i < active_agent.length` nor `#include <project_context.h>` is a tag.
+  const opening = String.raw`${names}\s|\s*${names}(?:\s*(?:[/>]|$)|\s+[\w-]+\s*=(?!=))`;
+  const escaped = text.replace(new RegExp(`<(?=${closing}|${opening})`, "gi"), "&lt;");
+  return moreTags.filter((tag) => !isReserved(tag)).reduce(keepInside, escaped);
 }
 
-function startOf(tags: string[]): RegExp {
-  return new RegExp(`<(?=\\s*(?:/\\s*)?(?:${tags.join("|")})(?![\\w-]))`, "gi");
+/** Escapes a tag that stands alone at the start of a line, as ours do, and a closing tag that the text did not open. */
+function keepInside(text: string, name: string): string {
+  let open = 0;
+  const tags = new RegExp(String.raw`<(?:(\s*/\s*)${name}(?![\w-])|${name}(?=[\s>]))(>(?=\r?\n|$))?`, "gi");
+  return text.replace(tags, (tag: string, slash: string | undefined, endsLine: string | undefined, at: number) => {
+    const standsAlone = endsLine && (at === 0 || text[at - 1] === "\n");
+    if (standsAlone || (slash && open === 0)) return `&lt;${tag.slice(1)}`;
+    if (slash) open--;
+    else if (!/(include|import)\s*$/.test(text.slice(Math.max(0, at - 16), at))) open++;
+    return tag;
+  });
 }
 
 /** Makes text safe between the quotes of a tag's attribute. */
