@@ -1,12 +1,7 @@
-import { isAbsolute, join } from "node:path";
-import {
-  CONFIG_DIR_NAME,
-  type EventBus,
-  type ExtensionContext,
-  type NormalizedBuildSystemPromptOptions,
-} from "@earendil-works/pi-coding-agent";
+import { isAbsolute } from "node:path";
+import type { EventBus, ExtensionContext, NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
 import { type ContextFile, warn } from "@pi-kin/prompt-sections";
-import { findProject, realPath } from "@pi-kin/prompt-sections/project";
+import { findProject, realPath, settingsFiles } from "@pi-kin/prompt-sections/project";
 import { load } from "./loading/load.ts";
 import { stampOf } from "./loading/read.ts";
 import { contextFilesOf, type Node } from "./loading/tree.ts";
@@ -50,18 +45,14 @@ export async function takeCopy(session: Session, first: Context, contextFiles: r
   const { events, agentDir, trusted, attended } = session;
   const project = findProject(first.cwd);
   const show = showFrom(project.checkout);
-  const folders = [...new Set([project.checkout, realPath(first.cwd)])];
-  const settingsFiles = [
-    { path: join(agentDir, SETTINGS), trusted: true },
-    ...folders.map((folder) => ({ path: join(folder, CONFIG_DIR_NAME, SETTINGS), trusted })),
-  ];
+  const settings = settingsFiles(SETTINGS, { agentDir, project, cwd: first.cwd, trusted });
   // A bare name is another extension's section. Links are resolved once, as Pi keeps the text that it read first.
   const loaded = contextFiles.flatMap((file) => (isAbsolute(file.path) ? { ...file, real: realPath(file.path) } : []));
   const decided: Decisions = {};
   const told = new Set<string>();
 
   async function read(ctx: Context, purpose: "first" | "refresh" | "compare"): Promise<Reading> {
-    const { limits, problems } = readLimits(settingsFiles);
+    const { limits, problems } = readLimits(settings);
     const warnings = new Set(problems);
     const gate = createGate({
       events,

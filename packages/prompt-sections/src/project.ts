@@ -16,6 +16,28 @@ export function findProject(cwd: string): Project {
   }
 }
 
+export interface SettingsFile {
+  path: string;
+  /** False for a file that may only narrow what the files before it allow. */
+  trusted: boolean;
+}
+
+/**
+ * Where the settings file `name` may be, lowest first: the user's, the checkout's, then the working folder's. The
+ * user's own is always trusted. `trusted` is the project's trust, from `isTrusted`.
+ */
+export function settingsFiles(
+  name: string,
+  { agentDir, project, cwd, trusted }: { agentDir: string; project: Project; cwd: string; trusted: boolean },
+): SettingsFile[] {
+  const folders = new Set([project.checkout, realPath(cwd)].map((folder) => join(folder, ".pi")));
+  folders.delete(realPath(agentDir));
+  return [
+    { path: join(agentDir, name), trusted: true },
+    ...[...folders].map((folder) => ({ path: join(folder, name), trusted })),
+  ];
+}
+
 /** The repository that a worktree belongs to. */
 function mainCheckout(folder: string): string | undefined {
   const marker = join(folder, ".git");

@@ -1,6 +1,6 @@
 import { sandbox, scene } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { findProject, isInside, realPath } from "../src/project.ts";
+import { findProject, isInside, realPath, settingsFiles } from "../src/project.ts";
 import { extension } from "./extension.ts";
 
 function repository() {
@@ -62,4 +62,17 @@ test.each([
   const s = await scene({ files: { ...files, "~/probe.ts": probe }, extensions: ["~/probe.ts"], args });
   if (saved) s.write({ "~/.pi/agent/trust.json": JSON.stringify({ [s.project]: true }) });
   expect((await s.print("go")).stderr).toContain(`trusted=${trusted}`);
+});
+
+test("settings are the user's, the checkout's, then the working folder's, each once", () => {
+  const box = sandbox({ ".git/HEAD": "", "api/a": "", link: { symlink: "." } });
+  const filesIn = (cwd, trusted) =>
+    settingsFiles("a.json", { agentDir: box.agentDir, project: findProject(cwd), cwd, trusted });
+  const [user, top, api] = ["~/.pi/agent/a.json", ".pi/a.json", "api/.pi/a.json"].map(box.path);
+  expect(filesIn(box.path("api"), false)).toEqual([
+    { path: user, trusted: true },
+    { path: top, trusted: false },
+    { path: api, trusted: false },
+  ]);
+  expect(filesIn(box.path("link"), true)).toEqual([user, top].map((path) => ({ path, trusted: true })));
 });
