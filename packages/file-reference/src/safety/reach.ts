@@ -1,6 +1,9 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { findProject, isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
+import { isSecret } from "@pi-kin/prompt-sections/secrets";
 
 /**
  * What a file may bring in unasked. The user's own context file: anything. A file outside the project that it brings
@@ -10,18 +13,16 @@ export type Reach = "anything" | "all-but-secrets" | "project";
 
 export type Concern = "is outside the project" | "looks like a secret";
 
-/** Matched against a path from the project's top, with a leading slash. */
-const SECRETS = [
-  /\/\.(git|ssh|aws|azure|gnupg|kube|docker|config\/(gcloud|gh))\//i,
-  /\/\.(env([._-][^/]*)?|envrc|flaskenv|claude\.json|pi\/agent\/models\.json|dev\.vars[^/]*|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|vault[-_]\w+|mcp\.json|\w+_history)$/i,
-  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate|secrets?)$/i,
-  /\/(id_(rsa|dsa|ecdsa|ed25519)[^/.]*|_netrc|kubeconfig|(auth|mcp)\.json|wp-config\.php|(local\.settings|settings\.local)\.json)$/i,
-  /[/._-](secrets?|credentials?|passwords?|api[-_]?keys?|service[-_]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|txt|csv|xml|conf|properties)$/i,
-  /\/\.?(secrets?|credentials?|passwords?|token(\.json|\.txt)?)$/i,
+/**
+ * No secrets, so the guard lets them be read. But they may hold a token, and no instructions need them, so an import
+ * asks first. Matched against a path from the project's top, with a leading slash.
+ */
+const PRIVATE = [
+  /\/\.(git|ssh|aws|azure|kube|docker|config\/(gcloud|gh))\//i,
+  /\/(\.npmrc|\.yarnrc\.yml|\.vault[-_]\w+|(auth|\.?mcp|token|settings\.local|\.pi\/agent\/models)\.json)(\W[^/]*)?$/i,
+  /[/._-](secrets?|credentials?|passwords?|api[-_]?keys?|service[-_]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|txt|csv|xml|conf|properties)(\W[^/]*)?$/i,
   /\/\.?(secrets|credentials)\/(?!.*\.md$)/i,
 ];
-/** What editors, patches and people add to the name of a copy. */
-const BACKUP = /(~| copy( \d+)?|(\.\d+)?[._-](bak|backup|old|orig|save|swp))$/i;
 const SAMPLE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n){1,20}(?:[\w+/]{40}|Proc-Type)/;
 
@@ -33,8 +34,9 @@ export function isInProject({ root, checkout }: Project, real: string): boolean 
 export function concernAbout(project: Project, reach: Reach, real: string): Concern | undefined {
   if (reach === "anything") return undefined;
   const top = [project.checkout, project.root].find((folder) => isInside(folder, real));
-  const name = `/${relative(top ?? "/", real).replaceAll(sep, "/")}`.replace(BACKUP, "");
-  if (!SAMPLE.test(name) && SECRETS.some((secret) => secret.test(name))) return "looks like a secret";
+  const name = `/${relative(top ?? "/", real).replaceAll(sep, "/")}`;
+  const isPrivate = !SAMPLE.test(name) && PRIVATE.some((pattern) => pattern.test(name));
+  if (isPrivate || isSecret({ home: homedir(), agentDir: getAgentDir(), project }, real)) return "looks like a secret";
   return top === undefined && reach === "project" ? "is outside the project" : undefined;
 }
 

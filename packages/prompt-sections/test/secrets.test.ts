@@ -1,0 +1,52 @@
+import { sandbox } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { isSecret, knownSecrets } from "../src/secrets.ts";
+
+const words = (text) => text.trim().split(/\s+/);
+
+/** Which of these files, made in a project, count as secret. */
+function secretsAmong(names, top = ".") {
+  const box = sandbox(Object.fromEntries(names.map((name) => [name, ""])));
+  const project = { root: box.path(top), checkout: box.path(top) };
+  return names.filter((name) => isSecret({ home: box.home, agentDir: box.agentDir, project }, box.path(name)));
+}
+
+const SECRETS = words(`
+  .env api/.env.local prod.env .envrc .flaskenv tls/server.key id_ed25519 a.tfstate prod.tfvars kubeconfig .netrc
+  credentials config/secrets.yml client_secret_1.json service-account.json gcp-credentials.json wp-config.php .token
+  secrets/db ~/.npmrc ~/.ssh/work ~/.kube/config ~/.config/gh/hosts.yml ~/.pi/agent/auth.json ~/.zsh_history`);
+
+test("secrets are known by name", () => expect(secretsAmong(SECRETS)).toEqual(SECRETS));
+
+test.each(["~", ".bak", ".old", ".orig", "_backup", ".1", ".bak.2", ".2025-01-31", ".1712.backup", ".swp", " copy"])(
+  "a copy that ends in %j is as secret",
+  (ending) => {
+    const copies = SECRETS.map((name) => name + ending);
+    expect(secretsAmong(copies)).toEqual(copies);
+  },
+);
+
+test("so are editors' and file managers' copies", () => {
+  const copies = [".server.key.swp", "#secrets.yml#", "secrets copy 2.yml", "credentials (1).json", "secrets.old.yml"];
+  expect(secretsAmong(copies)).toEqual(copies);
+});
+
+test("names that only sound like secrets", () => {
+  const names = words(`
+    .env.example .env.example.bak secrets.sample.yml docs/secrets.md docs/secrets/rotation.md src/env.ts id_rsa.pub
+    src/credentials.ts src/secrets/index.ts design/tokens.json .npmrc .git/config locales/auth.json certs/ca.pem
+    ~/.ssh/known_hosts.old ~/.aws/config notes.txt.bak locales/reset-password.json k8s/external-secrets.yaml`);
+  expect(secretsAmong(names)).toEqual([]);
+});
+
+test("a folder named like a secret is none, nor is a project inside one", () => {
+  const box = sandbox({ "go/token/token.go": "" });
+  expect(isSecret(box, box.path("go/token"))).toBe(false);
+  const names = ["secrets/app/package.json", "secrets/app/secrets/db"];
+  expect(secretsAmong(names, "secrets/app")).toEqual(["secrets/app/secrets/db"]);
+});
+
+test("the known secrets are those that exist", () => {
+  const box = sandbox({ "~/.ssh/work": "", "~/.aws/config": "", "~/.npmrc": "", "~/.pi/agent/auth.json": "" });
+  expect(knownSecrets(box)).toEqual(["~/.ssh", "~/.npmrc", "~/.pi/agent/auth.json"].map(box.path));
+});
