@@ -1,5 +1,5 @@
 import type { Api, Request } from "./model/request.ts";
-import { type Script, startModel } from "./model/server.ts";
+import { type Script, type ServerOptions, startModel } from "./model/server.ts";
 import { type LaunchOptions, launchOf } from "./pi/launch.ts";
 import { type PrintResult, runPrint } from "./pi/print.ts";
 import { type Rpc, startRpc } from "./pi/rpc.ts";
@@ -7,7 +7,7 @@ import { startTerminal, type Terminal } from "./pi/terminal.ts";
 import { createSandbox, type Files, type Sandbox } from "./sandbox.ts";
 
 /** Its launch options are the defaults of every Pi that the scene starts. */
-export interface SceneOptions extends LaunchOptions {
+export interface SceneOptions extends LaunchOptions, ServerOptions {
   files?: Files;
   model?: Script;
   api?: Api;
@@ -22,6 +22,8 @@ export interface Scene extends Sandbox {
   url: string;
   /** Every request so far, in the order of arrival. */
   requests: Request[];
+  /** The path of every GET so far. */
+  lookups: string[];
   /** Each prompt is a run of its own in the same session. */
   print(prompts: string | string[], options?: LaunchOptions): Promise<PrintResult>;
   rpc(options?: LaunchOptions): Rpc;
@@ -31,7 +33,7 @@ export interface Scene extends Sandbox {
 
 export async function createScene(options: SceneOptions = {}): Promise<Scene> {
   const { api = "openai-completions" } = options;
-  const server = await startModel(options.model ?? (() => "done"));
+  const server = await startModel(options.model ?? (() => "done"), options);
   const model = (id: string): object => ({
     id,
     reasoning: true,
@@ -59,6 +61,7 @@ export async function createScene(options: SceneOptions = {}): Promise<Scene> {
     ...sandbox,
     url: server.url,
     requests: server.requests,
+    lookups: server.lookups,
     print: (prompts, more) => runPrint(launch(more), [prompts].flat()),
     rpc(more) {
       const rpc = startRpc(launch(more));

@@ -1,11 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { REPO } from "../pi/launch.ts";
-import { makeModel } from "./model.ts";
+import { type ModelKind, writeRandomModel } from "./model.ts";
+import { convertSmolLM3 } from "./smollm3.ts";
 
 /** Ignored by git. */
 export const WORK = join(REPO, "bench/.work");
+
+const SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"];
 
 export interface LlamaProgram {
   path: string;
@@ -37,12 +41,46 @@ function programAt(path: string): LlamaProgram | undefined {
   return status === 0 ? { path, version: /version: (.*)/.exec(stdout + stderr)?.[1] ?? "unknown" } : undefined;
 }
 
-/** Writes the model on first use. */
-export function modelFile(): string {
-  const file = join(WORK, "random.gguf");
-  if (existsSync(file)) return file;
+/** Writes the model with random weights on first use. */
+export async function randomModel(kind: ModelKind): Promise<string> {
+  const file = join(WORK, `random-${kind}.gguf`);
   mkdirSync(WORK, { recursive: true });
-  writeFileSync(`${file}.${process.pid}`, makeModel());
-  renameSync(`${file}.${process.pid}`, file);
+  if (!existsSync(file)) await writeRandomModel(file, kind);
   return file;
+}
+
+/** On first use, downloads SmolLM3-3B (Apache-2.0), converts it and quantizes it to Q8_0. */
+export async function smolLM3(server: LlamaProgram): Promise<string> {
+  const file = join(WORK, "SmolLM3-3B-Q8_0.gguf");
+  if (existsSync(file)) return file;
+  const quantize = server.path.replace(/llama-server$/, "llama-quantize");
+  if (spawnSync(quantize, ["--help"]).error) throw new Error(`${quantize} is missing. It comes with llama.cpp.`);
+  const folder = join(WORK, "SmolLM3-3B");
+  console.error(`Fetching SmolLM3-3B into ${WORK}: 6 GB to download, 16 GB of disk for a while, and 3 GB kept.`);
+  mkdirSync(folder, { recursive: true });
+  for (const name of ["config.json", "tokenizer.json", ...SHARDS]) await download(name, join(folder, name));
+  console.error("Converting and quantizing it");
+  const [whole, small] = [join(folder, "bf16.gguf"), join(folder, "q8.gguf")];
+  await convertSmolLM3(folder, SHARDS, whole);
+  const { status, stderr } = spawnSync(quantize, [whole, small, "Q8_0"], { encoding: "utf8" });
+  if (status !== 0) throw new Error(`${quantize} failed:\n${stderr.slice(-2000)}`);
+  renameSync(small, file);
+  rmSync(folder, { recursive: true });
+  return file;
+}
+
+/** A file that an earlier attempt got whole is kept. */
+async function download(name: string, file: string): Promise<void> {
+  if (existsSync(file)) return;
+  const url = `${process.env.HF_ENDPOINT ?? "https://huggingface.co"}/HuggingFaceTB/SmolLM3-3B/resolve/main/${name}`;
+  console.error(`  ${name}`);
+  try {
+    const response = await fetch(url);
+    if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
+    await pipeline(response.body, createWriteStream(`${file}.part`));
+  } catch (error) {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    throw new Error(`Could not download ${url}: ${message}`);
+  }
+  renameSync(`${file}.part`, file);
 }

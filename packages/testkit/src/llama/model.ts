@@ -1,47 +1,18 @@
 // A 22 MB GGUF model with seeded random weights. It ends its turn at once, but llama-server tokenizes, prefills and
 // caches for it as for any other.
+import { ARRAY, F32, FALSE, I32, STRING, type Tensor, TOKEN, U32, type Value, writeGguf } from "./gguf.ts";
 
 const WIDTH = 32;
-const ALIGNMENT = 32;
 const END_OF_TURN = 2;
-const TOKEN = { normal: 1, unknown: 2, control: 3, userDefined: 4, byte: 6 };
 
 export const CONTEXT_TOKENS = 131_072;
 
-/** A GGUF metadata value: its type's id, and its little-endian bytes. */
-type Value = [type: number, bytes: Buffer];
-type Tensor = [name: string, shape: number[], fill: (index: number) => number];
+/** A `hybrid` model has a recurrent layer, so the server can rewind its cache only to a checkpoint. */
+export type ModelKind = "attention" | "hybrid";
 
-const u32 = (value: number): Buffer => Buffer.from(Uint32Array.of(value).buffer);
-const u64 = (value: number): Buffer => Buffer.from(BigUint64Array.of(BigInt(value)).buffer);
-const text = (value: string): Buffer => Buffer.concat([u64(Buffer.byteLength(value)), Buffer.from(value)]);
-const padded = (bytes: Buffer): Buffer => Buffer.concat([bytes], Math.ceil(bytes.length / ALIGNMENT) * ALIGNMENT);
-
-const U32 = (value: number): Value => [4, u32(value)];
-const I32 = (value: number): Value => [5, u32(value)];
-const F32 = (value: number): Value => [6, Buffer.from(Float32Array.of(value).buffer)];
-const FALSE: Value = [7, Buffer.of(0)];
-const STRING = (value: string): Value => [8, text(value)];
-const ARRAY = (items: Value[]): Value => [
-  9,
-  Buffer.concat([u32(items[0]?.[0] ?? 0), u64(items.length), ...items.map(([, bytes]) => bytes)]),
-];
-
-export function makeModel(): Buffer {
+export function writeRandomModel(file: string, kind: ModelKind): Promise<void> {
   const tokens = vocabulary();
-  const metadata = Object.entries(metadataOf(tokens));
-  const tensors = tensorsOf(tokens.size);
-  const header = [Buffer.from("GGUF"), u32(3), u64(tensors.length), u64(metadata.length)];
-  for (const [key, [type, bytes]] of metadata) header.push(text(key), u32(type), bytes);
-  let offset = 0;
-  const data = tensors.map(([name, shape, fill]) => {
-    header.push(text(`${name}.weight`), u32(shape.length), ...shape.map(u64), u32(0 /* F32 */), u64(offset));
-    const weights = new Float32Array(shape.reduce((a, b) => a * b)).map((_, index) => fill(index));
-    const bytes = padded(Buffer.from(weights.buffer));
-    offset += bytes.length;
-    return bytes;
-  });
-  return Buffer.concat([padded(Buffer.concat(header)), ...data]);
+  return writeGguf(file, metadataOf(tokens, kind), tensorsOf(tokens.size, kind));
 }
 
 /** SentencePiece merges neighbouring pieces, so every piece must be two shorter ones joined. */
@@ -64,18 +35,24 @@ function vocabulary(): Map<string, number> {
   return tokens;
 }
 
-function metadataOf(tokens: Map<string, number>): Record<string, Value> {
+function metadataOf(tokens: Map<string, number>, kind: ModelKind): Record<string, Value> {
   const pieces = [...tokens.keys()];
+  // llama.cpp takes a layer with no key heads for a recurrent one.
+  const [architecture, keyHeads] = kind === "hybrid" ? ["lfm2", [0, 1]] : ["llama", [1]];
+  const sizes = {
+    context_length: U32(CONTEXT_TOKENS),
+    embedding_length: U32(WIDTH),
+    feed_forward_length: U32(WIDTH),
+    block_count: U32(keyHeads.length),
+    "attention.head_count": U32(1),
+    "attention.head_count_kv": ARRAY(keyHeads.map(I32)),
+    "attention.layer_norm_rms_epsilon": F32(1e-5),
+    ...(kind === "hybrid" && { "shortconv.l_cache": U32(3) }),
+  };
   return {
-    "general.architecture": STRING("llama"),
-    "general.name": STRING("rig"),
-    "llama.context_length": U32(CONTEXT_TOKENS),
-    "llama.embedding_length": U32(WIDTH),
-    "llama.feed_forward_length": U32(WIDTH),
-    "llama.block_count": U32(1),
-    "llama.attention.head_count": U32(1),
-    "llama.attention.head_count_kv": U32(1),
-    "llama.attention.layer_norm_rms_epsilon": F32(1e-5),
+    "general.architecture": STRING(architecture),
+    "general.name": STRING("random"),
+    ...Object.fromEntries(Object.entries(sizes).map(([key, value]) => [`${architecture}.${key}`, value])),
     "tokenizer.ggml.model": STRING("llama"),
     "tokenizer.ggml.tokens": ARRAY(pieces.map(STRING)),
     "tokenizer.ggml.scores": ARRAY(pieces.map((piece) => F32(piece.length === 3 ? 0 : piece.length))),
@@ -88,19 +65,35 @@ function metadataOf(tokens: Map<string, number>): Record<string, Value> {
   };
 }
 
-function tensorsOf(vocabularySize: number): Tensor[] {
+function tensorsOf(vocabularySize: number, kind: ModelKind): Tensor[] {
   let state = 1;
   const random = (): number => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return (state / 2 ** 32 - 0.5) * 0.04;
   };
-  const norms = ["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"];
-  const squares = ["ffn_gate", "ffn_up", "ffn_down", "attn_q", "attn_k", "attn_v", "attn_output"];
+  const tensor = (name: string, shape: number[], fill: (index: number) => number = random): Tensor => ({
+    name,
+    shape,
+    type: "F32",
+    data: () => Buffer.from(new Float32Array(shape.reduce((a, b) => a * b)).map((_, index) => fill(index)).buffer),
+  });
+  const norms = (...names: string[]): Tensor[] => names.map((name) => tensor(name, [WIDTH], () => 1));
+  const squares = (...names: string[]): Tensor[] => names.map((name) => tensor(name, [WIDTH, WIDTH]));
+  const attention = squares("attn_q", "attn_k", "attn_v", "attn_output");
+  const recurrent = [
+    tensor("shortconv.conv", [3, WIDTH]),
+    tensor("shortconv.in_proj", [WIDTH, 3 * WIDTH]),
+    ...squares("shortconv.out_proj"),
+  ];
+  const layers = kind === "hybrid" ? [recurrent, [...attention, ...norms("attn_q_norm", "attn_k_norm")]] : [attention];
+  const everyLayer = [...norms("attn_norm", "ffn_norm"), ...squares("ffn_gate", "ffn_up", "ffn_down")];
   return [
     // Dimension 0 is always 1 and only the end of turn reads it, so that token wins whatever the sampler.
-    ["token_embd", [WIDTH, vocabularySize], (index) => (index % WIDTH ? random() : 1)],
-    ["output", [WIDTH, vocabularySize], (index) => (index === END_OF_TURN * WIDTH ? 10 : random())],
-    ...norms.map((name): Tensor => [name, [WIDTH], () => 1]),
-    ...squares.map((name): Tensor => [`blk.0.${name}`, [WIDTH, WIDTH], random]),
+    tensor("token_embd", [WIDTH, vocabularySize], (index) => (index % WIDTH ? random() : 1)),
+    tensor("output", [WIDTH, vocabularySize], (index) => (index === END_OF_TURN * WIDTH ? 10 : random())),
+    ...norms(kind === "hybrid" ? "token_embd_norm" : "output_norm"),
+    ...layers.flatMap((own, at) =>
+      [...everyLayer, ...own].map((part) => ({ ...part, name: `blk.${at}.${part.name}` })),
+    ),
   ];
 }

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { requestParts } from "@pi-kin/prompt-sections/prefix";
 import { type Api, type Request, readConversation, type Wire } from "./request.ts";
-import { type Answer, WIRES } from "./wires.ts";
+import { type Answer, completion, WIRES } from "./wires.ts";
 
 export interface Call {
   name: string;
@@ -27,21 +27,35 @@ export type Reply = string | Call | Call[] | FullReply;
 /** May take its time. A promise that never settles is a model that hangs. */
 export type Script = (request: Request) => Reply | Promise<Reply>;
 
+export interface ServerOptions {
+  /** What `GET /v1/models` gives as `owned_by`, such as `llamacpp` or `vllm`. Unset: that page is not found. */
+  ownedBy?: string;
+  /** The URL of a real server, which then answers every GET. */
+  upstream?: string;
+}
+
 export interface ModelServer {
   url: string;
   requests: Request[];
+  /** The path of every GET so far. */
+  lookups: string[];
   /** What the script threw. */
   errors: unknown[];
   stop(): Promise<void>;
 }
 
 /** Starts a loopback server that speaks OpenAI completions, OpenAI responses and Anthropic messages. */
-export async function startModel(script: Script): Promise<ModelServer> {
+export async function startModel(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
   const requests: Request[] = [];
+  const lookups: string[] = [];
   const errors: unknown[] = [];
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = incoming.url?.split("?")[0] ?? "";
+    if (incoming.method === "GET") {
+      lookups.push(path);
+      return lookUp(path, response, options);
+    }
     const api = (Object.keys(WIRES) as Api[]).find((name) => path.endsWith(WIRES[name].path));
     const body: Wire = api && (await json(incoming).catch(() => undefined));
     if (!api || !body) return fail(response, 404, `The scripted model has nothing for ${path}`);
@@ -68,6 +82,7 @@ export async function startModel(script: Script): Promise<ModelServer> {
     const reply = inFull(await script(request));
     request.answeredAt = performance.now();
     if (reply.error) return fail(response, reply.error.status, reply.error.message);
+    if (api === "openai-completions" && !body.stream) return send(response, 200, completion(answerOf(request, reply)));
     response.writeHead(200, { "content-type": "text/event-stream" });
     const events = WIRES[api].events(answerOf(request, reply));
     const stream = events.map(
@@ -86,6 +101,7 @@ export async function startModel(script: Script): Promise<ModelServer> {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    lookups,
     errors,
     async stop() {
       server.close().closeAllConnections();
@@ -112,7 +128,21 @@ function answerOf({ index, body, text, cached }: Request, reply: FullReply): Ans
 }
 
 function fail(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+  send(response, status, { error: { message } });
+}
+
+function send(response: ServerResponse, status: number, body: unknown): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+async function lookUp(path: string, response: ServerResponse, { ownedBy, upstream }: ServerOptions): Promise<void> {
+  if (upstream) {
+    const real = await fetch(upstream + path);
+    return send(response, real.status, await real.json());
+  }
+  if (!ownedBy || !path.endsWith("/models")) return fail(response, 404, `The scripted model has nothing for ${path}`);
+  const data = ["main", "other"].map((id) => ({ id, object: "model", owned_by: ownedBy }));
+  send(response, 200, { object: "list", data });
 }
 
 function sharedLength(a: string, b: string): number {

@@ -19,6 +19,12 @@ export const WIRES: Record<Api, { path: string; events(answer: Answer): Event[] 
   "anthropic-messages": { path: "/messages", events: anthropic },
 };
 
+/** The answer to a chat completion that was not asked for as a stream. */
+export function completion({ id, model, text = "", usage }: Answer): object {
+  const choices = [{ index: 0, message: { role: "assistant", content: text }, finish_reason: "stop" }];
+  return { id, model, choices, usage: { prompt_tokens: usage.prompt, completion_tokens: usage.output } };
+}
+
 function completions({ id, model, text, reasoning, calls, usage }: Answer): Event[] {
   const chunk = (delta: object, finish_reason: string | null = null): Event => ({
     id,
