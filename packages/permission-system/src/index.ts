@@ -1,14 +1,18 @@
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { answer, isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
+import { realPath } from "@pi-kin/prompt-sections/project";
 import { judgeRead, nameCheck } from "./judge/files.ts";
 import { rulingOf } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
 import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
+import { showState } from "./views/status.ts";
 import { explain, failed } from "./wording.ts";
 
-const DESCRIPTION = "Show the permission rules, set the mode, or revoke an approval";
+const START_WAIT_MS = 3000;
 
 let loading: Promise<typeof import("./session/later.ts")> | undefined;
 const later = () => (loading ??= import("./session/later.ts"));
@@ -23,6 +27,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     if (!started) throw new Error("the permission guard was asked before its session started");
     return started;
   };
+  const start = Promise.withResolvers<void>();
   /** The tools that the model has been told about. */
   const sent = new Set<string>();
   let hideInForcedPrompt: (() => void) | undefined;
@@ -32,9 +37,10 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   pi.on("session_start", async (_event, ctx) => {
     started = ctx;
+    start.resolve();
     const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
     if (!session) return;
-    session.now(ctx);
+    showState(session, ctx);
     if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
   });
 
@@ -42,7 +48,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     const session = await sessionOf(ctx).catch(() => undefined);
     if (!session) return;
     noteSkills(pi, session);
-    session.now(ctx);
+    showState(session, ctx);
     if (session.identity?.sharesHead) return;
     // Again, for tools that were registered after the start.
     hideInForcedPrompt = hideInPrompt(systemPromptOptions, hideTools(pi, ctx, session.atStart, sent), session.atStart);
@@ -65,8 +71,8 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     try {
       const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
-      const reason = await (await later()).gate({ tool, input }, await sessionOf(ctx), ctx);
-      return reason ? { block: true, reason } : undefined;
+      const result = await (await later()).gate({ tool, input }, await sessionOf(ctx), ctx);
+      return result.action === "block" ? { block: true, reason: result.reason } : undefined;
     } catch (error) {
       return { block: true, reason: failed(error) };
     }
@@ -75,7 +81,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("tool_result", async ({ toolName, input, content }, ctx) => {
     if (toolName !== "grep") return undefined;
     const output = content.map((block) => (block.type === "text" ? block.text : "")).join("\n");
-    const filter = async () => (await later()).withoutRestricted(output, input.path, (await sessionOf(ctx)).now(ctx));
+    const filter = async () => (await later()).withoutRestricted(output, input.path, (await sessionOf(ctx)).now());
     const text = await filter().catch(failed);
     // The details can hold a copy of the whole output.
     return text === undefined ? undefined : { content: [{ type: "text", text }], details: {} };
@@ -84,7 +90,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("input", async ({ text }, ctx) => {
     const skill = /^\/skill:(\S+)/.exec(text)?.[1];
     if (!skill) return undefined;
-    const ruling = rulingOf(nameCheck("skill", skill), (await sessionOf(ctx)).now(ctx).policy.rules);
+    const ruling = rulingOf(nameCheck("skill", skill), (await sessionOf(ctx)).now().policy.rules);
     if (ruling.action !== "deny") return undefined;
     warn(ctx, `The skill ${skill} is denied by ${explain(ruling.by)}.`);
     return { action: "handled" };
@@ -92,13 +98,14 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   pi.on("session_shutdown", async ({ reason }) => {
     const session = await opening?.catch(() => undefined);
+    session?.closed.abort();
     if (!session || session.identity || reason === "reload") return;
     if (reason === "quit") removeShared(session.workspace.agentDir);
     else processState().handedOn = chosenMode(session.shared);
   });
 
   pi.registerCommand("permissions", {
-    description: DESCRIPTION,
+    description: "Show the permission rules, set the mode, or revoke an approval",
     getArgumentCompletions: (start) =>
       [...MODE_NAMES, "mode", "revoke"]
         .filter((word) => word.startsWith(start))
@@ -107,19 +114,39 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   });
 
   answer(pi.events, "guard", async () => {
-    const command = pi.getCommands().find(({ description }) => description === DESCRIPTION);
-    if (!command) throw new Error("Pi does not list the /permissions command");
     const { shared } = await sessionOf(startedContext());
-    return { path: command.sourceInfo.path, family: { ...shared, mode: chosenMode(shared) ?? null } };
+    return { path: ownPath(pi), family: { ...shared, mode: chosenMode(shared) ?? null } };
+  });
+
+  answer(pi.events, "may-start", async (input) => {
+    // The limit frees an asker that holds up our `session_start` by waiting in its own.
+    if (!started) await Promise.race([start.promise, setTimeout(START_WAIT_MS)]);
+    const ctx = startedContext();
+    const session = await sessionOf(ctx);
+    // The run is not the agent's, so stopping the agent does not withdraw the question.
+    const options = { signal: session.closed.signal, asker: "A command or extension" };
+    const result = await (await later()).gate({ tool: { name: "subagent" }, input }, session, ctx, options);
+    return result.action === "run" ? { allowed: true } : { allowed: false, reason: result.reason };
   });
 
   answer(pi.events, "may-read", async (path) => {
     const ctx = startedContext();
     const session = await sessionOf(ctx);
     noteSkills(pi, session);
-    const { action, findings } = judgeRead(path, session.now(ctx), "read");
+    const { action, findings } = judgeRead(path, session.now(), "read");
     const { by } = findings[0];
     // A policy that cannot be read may hold a denial.
     return action === "deny" || by === "unreadable" ? { allowed: false, reason: explain(by) } : { allowed: true };
   });
+}
+
+/** The path by which Pi knows this extension. It may be a link to this file, or a file that re-exports it. */
+function ownPath(pi: ExtensionAPI): string {
+  // Pi numbers the commands of extensions that chose the same name.
+  const commands = pi
+    .getCommands()
+    .filter(({ name, source }) => source === "extension" && /^permissions(:|$)/.test(name));
+  const paths = commands.map(({ sourceInfo }) => sourceInfo.path);
+  const thisFile = realPath(fileURLToPath(import.meta.url));
+  return (paths.length === 1 ? paths[0] : paths.find((path) => realPath(path) === thisFile)) ?? thisFile;
 }

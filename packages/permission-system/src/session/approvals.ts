@@ -20,6 +20,15 @@ export function projectFolder({ agentDir, project }: Workspace): string {
   return join(storeFolder(agentDir), "projects", `${basename(project.root).slice(0, 40)}-${digest(project.root)}`);
 }
 
+/** Where the approvals that outlast a session are kept, by how far they reach. */
+export const lastingFolders = (workspace: Workspace): Record<"project" | "everywhere", string> => ({
+  project: projectFolder(workspace),
+  everywhere: join(storeFolder(workspace.agentDir), "everywhere"),
+});
+
+export const savedApprovals = (workspace: Workspace): StoredApproval[] =>
+  Object.values(lastingFolders(workspace)).flatMap(readApprovals);
+
 export function approvalFiles(folder: string): string[] {
   try {
     const names = readdirSync(folder).filter((name) => /^approval-.*\.json$/.test(name));

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import {
+  type EventBus,
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
@@ -10,9 +11,9 @@ import {
 import { ask, type Identity, isTrusted, warn } from "@pi-kin/prompt-sections";
 import type { JudgeContext } from "../judge/verdict.ts";
 import { followPolicy, type Policy } from "../policy/load.ts";
-import { MODE_NAMES, type Mode, parseMode } from "../policy/modes.ts";
+import { MODE_NAMES, parseMode } from "../policy/modes.ts";
 import { skillAt, type Workspace, workspaceOf } from "../policy/workspace.ts";
-import { projectFolder, readApprovals } from "./approvals.ts";
+import { lastingFolders, readApprovals } from "./approvals.ts";
 import type { Decision } from "./log.ts";
 import {
   chooseMode,
@@ -33,11 +34,20 @@ export interface Session {
   identity?: Identity;
   /** The policy as it was at the start. It alone decides what the prompt shows. */
   atStart: Policy;
-  /** The policy, mode and approvals as they are now. Warns once about each fault of a file. */
-  now(ctx: ExtensionContext): JudgeContext;
+  /** The policy, mode and approvals as they are now. */
+  now(): JudgeContext;
+  /** Where approvals are kept, by how far they reach. */
+  folders: Record<Scope, string>;
+  events: EventBus;
+  /** Aborted when the session ends or is reloaded. */
+  closed: AbortController;
+  /** The warnings and the footer item that the user has been shown. */
+  shown: { warnings: Set<string>; footer?: string };
   /** The decisions that are kept in memory because the log is off. */
   unlogged: Decision[];
 }
+
+export type Scope = "session" | "project" | "everywhere";
 
 export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Session> {
   const link = await ask(pi.events, "identity", null);
@@ -55,34 +65,28 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
     workspace,
     trusted: identity?.trusted ?? isTrusted(ctx),
     agentRules: identity?.permissions,
+    ancestorRules: identity?.ancestorPermissions,
+    onlyCommands: identity?.onlyCommands,
   });
   const shared = parseShared(identity?.family) ?? ownShared(pi, ctx, workspace);
   const atStart = policyNow();
   // The parent has shown the faults of the files that they share.
-  const shown = new Set(
-    identity ? atStart.warnings.filter((text) => !identity.permissions.some(({ file }) => text.startsWith(file))) : [],
-  );
-  let status: Mode | undefined;
+  const known = atStart.warnings.filter((text) => identity?.permissions.every(({ file }) => !text.startsWith(file)));
+  const folders = { session: shared.folder, ...lastingFolders(workspace) };
   return {
     workspace,
     shared,
     identity,
     atStart,
+    folders,
+    events: pi.events,
+    closed: new AbortController(),
+    shown: { warnings: new Set(known) },
     unlogged: [],
-    now(current) {
+    now() {
       const policy = policyNow();
-      const mode = chosenMode(shared) ?? (policy.yolo ? "yolo" : "default");
-      const fresh = policy.warnings.filter((text) => !shown.has(text));
-      for (const text of fresh) shown.add(text);
-      if (fresh.length > 0) warn(current, fresh.join("\n"));
-      if (mode !== status && !identity) current.ui.setStatus("permissions", `permissions: ${mode}`);
-      status = mode;
-      return {
-        workspace,
-        policy,
-        mode,
-        approvals: () => [shared.folder, projectFolder(workspace)].flatMap(readApprovals),
-      };
+      const mode = chosenMode(shared) ?? policy.defaultMode;
+      return { workspace, policy, mode, approvals: () => Object.values(folders).flatMap(readApprovals) };
     },
   };
 }

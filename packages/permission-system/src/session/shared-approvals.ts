@@ -13,7 +13,7 @@ import { storeFolder } from "./approvals.ts";
  */
 export type SharedApprovals = {
   folder: string;
-  /** The mode while the folder names none. Null leaves it to the policy's `yoloMode`. */
+  /** The mode while the folder names none. Null leaves it to the policy's `defaultMode`. */
   mode: Mode | null;
 };
 

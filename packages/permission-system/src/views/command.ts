@@ -10,6 +10,7 @@ import type { Session } from "../session/session.ts";
 import { chooseMode } from "../session/shared-approvals.ts";
 import { clip, ruleText } from "../wording.ts";
 import { shown, withTilde } from "./preview.ts";
+import { showState } from "./status.ts";
 
 const RECENT = 10;
 
@@ -28,7 +29,7 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
     else process.stderr.write(`${safe}\n`);
   };
   const word = args.trim();
-  if (!word) return say(overview(session, session.now(ctx)));
+  if (!word) return say(overview(session, session.now()));
   if (word === "revoke") return revoke(session, ctx, say);
   const labels = MODE_NAMES.map((name) => `${name}: ${MODES[name]}`);
   const name =
@@ -37,7 +38,7 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
   const mode = parseMode(name);
   if (!mode) return warn(ctx, `/permissions takes ${MODE_NAMES.join(", ")}, mode or revoke, not "${name}".`);
   chooseMode(session.shared, mode);
-  session.now(ctx);
+  showState(session, ctx);
   say(`Mode: ${mode} (${MODES[mode]})`);
 }
 

@@ -11,6 +11,8 @@ export interface Question {
   verdict: Verdict;
   session: Session;
   signal: AbortSignal;
+  /** Who asks, where that is not this session's agent. */
+  asker?: string;
 }
 
 export type Answer =
@@ -47,7 +49,7 @@ export async function askUser(question: Question, ctx: ExtensionContext): Promis
   const { signal } = question;
   let approvals = offersOf(question.verdict);
   const { call, session } = question;
-  const body = shown(preview(call, session.now(ctx).policy, session.workspace));
+  const body = shown(preview(call, session.now().policy, session.workspace));
   for (let page = 0; !signal.aborted; ) {
     const { title, pages } = titleOf(question, ctx, { body, approvals, page });
     const lasting = approvals.length > 0 ? [CHOICE.session, CHOICE.project, CHOICE.edit] : [];
@@ -97,7 +99,7 @@ async function edited(approvals: Approval[], ctx: ExtensionContext): Promise<App
 }
 
 function titleOf(
-  { call, verdict, session }: Question,
+  { call, verdict, session, asker }: Question,
   ctx: ExtensionContext,
   { body, approvals, page }: { body: string; approvals: Approval[]; page: number },
 ): { title: string; pages: number } {
@@ -141,7 +143,7 @@ function titleOf(
 
   const paint = ({ text, colour }: Line): string =>
     ctx.mode === "tui" && !identity ? `\x1b[22m${ctx.ui.theme.fg(colour, text)}` : text;
-  const who = identity ? `The ${line(identity.agent, 40)} agent` : "The main agent";
+  const who = asker ?? (identity ? `The ${line(identity.agent, 40)} agent` : "The main agent");
   const heading = `${who} asks to use ${line(call.tool.name, 80)}${pages.length > 1 ? ` (page ${index + 1} of ${pages.length})` : ""}`;
   const visible = [...(pages[index] ?? []), ...(pinned ? below : [])];
   return { title: [heading, ...visible.map(paint)].join("\n"), pages: pages.length };

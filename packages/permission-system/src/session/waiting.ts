@@ -1,0 +1,42 @@
+// How a question waits: for its turn, and for a change that settles it without an answer.
+import { approvalFiles } from "./approvals.ts";
+import type { Session } from "./session.ts";
+import { processState } from "./shared-approvals.ts";
+
+export const POLL_MS = 200;
+
+/** Lets a session and its children have one question open at a time. `signal` leaves the queue with no answer. */
+export function inTurn<T>(session: Session, signal: AbortSignal, question: () => Promise<T>): Promise<T | undefined> {
+  const { questions } = processState();
+  const { folder } = session.shared;
+  const turn = (questions.get(folder) ?? Promise.resolve()).then(() => (signal.aborted ? undefined : question()));
+  questions.set(
+    folder,
+    turn.catch(() => undefined),
+  );
+  return new Promise((resolve, reject) => {
+    const leave = (): void => resolve(undefined);
+    signal.addEventListener("abort", leave, { once: true });
+    turn.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
+  });
+}
+
+/** Calls back when the policy, the mode or the approvals change, whichever process changed them. */
+export function watchForChange(session: Session, changed: () => Promise<unknown>): NodeJS.Timeout {
+  const look = (): unknown[] => {
+    const { policy, mode } = session.now();
+    return [policy, mode, Object.values(session.folders).flatMap(approvalFiles).join()];
+  };
+  let last = look();
+  const timer = setInterval(async () => {
+    try {
+      const seen = look();
+      const differs = seen.some((part, index) => part !== last[index]);
+      last = seen;
+      if (differs) await changed();
+    } catch {
+      clearInterval(timer); // The session is gone. The answer is judged again in any case.
+    }
+  }, POLL_MS);
+  return timer.unref();
+}
