@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isInside } from "@pi-kin/prompt-sections/project";
 import { parseSync, Visitor } from "rolldown/utils";
 import { expect, test } from "vitest";
@@ -57,5 +57,77 @@ test("the rule sees each way to reach another extension", () => {
     "undeclared",
     "typebox",
     "name",
+  ]);
+});
+
+/** The rows of subagents, from the top. A file imports from its own folder, and from rows below its own. */
+const ROWS = [
+  ["index.ts"],
+  ["callers"],
+  ["parent"],
+  ["views"],
+  ["runs"],
+  ["runners"],
+  ["resolve", "child"],
+  ["agents", "storage", "queue", "worktrees", "declarations.ts", "schema-answers.ts"],
+  ["pi"],
+  ["wording.ts", "settings.ts"],
+  ["data", "lazy.ts", "waiting.ts"],
+];
+
+/** For each source file of a package, the files of that package that it imports. */
+function graphOf({ folder }) {
+  const src = join(folder, "src");
+  const sources = readdirSync(src, { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const targetsOf = (name) =>
+    importsOf(readFileSync(join(src, name), "utf8"))
+      .filter((id) => id.startsWith("."))
+      .map((id) => relative(src, resolve(src, dirname(name), id)));
+  return Object.fromEntries(sources.map((name) => [name, targetsOf(name)]));
+}
+
+function circlesIn(graph) {
+  const circles = [];
+  const finished = new Set();
+  function visit(file, path) {
+    if (path.includes(file)) return circles.push([...path.slice(path.indexOf(file)), file].join(" > "));
+    if (finished.has(file)) return;
+    for (const target of graph[file] ?? []) visit(target, [...path, file]);
+    finished.add(file);
+  }
+  for (const file of Object.keys(graph)) visit(file, []);
+  return circles;
+}
+
+function againstRows(graph) {
+  const top = (file) => file.split("/")[0];
+  const rowOf = (file) => ROWS.findIndex((row) => row.includes(top(file)));
+  return Object.entries(graph).flatMap(([file, targets]) =>
+    rowOf(file) < 0
+      ? `${file} is in no row`
+      : targets.filter((to) => top(to) !== top(file) && rowOf(to) <= rowOf(file)).map((to) => `${file} > ${to}`),
+  );
+}
+
+test.each(publicPackages())("$id has no import circle, type imports included", (pkg) => {
+  expect(circlesIn(graphOf(pkg))).toEqual([]);
+});
+
+test("in subagents, a row imports only the rows below it", () => {
+  expect(againstRows(graphOf(publicPackages().find(({ id }) => id === "subagents")))).toEqual([]);
+});
+
+test("the rules see a circle, an import from above or beside, and a folder with no row", () => {
+  const graph = {
+    "runs/a.ts": ["runs/b.ts", "data/c.ts"],
+    "runs/b.ts": ["runs/a.ts", "views/d.ts"],
+    "child/e.ts": ["resolve/f.ts"],
+    "utils/g.ts": [],
+  };
+  expect(circlesIn(graph)).toEqual(["runs/a.ts > runs/b.ts > runs/a.ts"]);
+  expect(againstRows(graph)).toEqual([
+    "runs/b.ts > views/d.ts",
+    "child/e.ts > resolve/f.ts",
+    "utils/g.ts is in no row",
   ]);
 });

@@ -1,8 +1,8 @@
 // What sharing one discovery saves each child, and whether finished children are released.
 import { DefaultResourceLoader, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { call, createSandbox, createScene, type Files, REPO, type Sandbox } from "@pi-kin/testkit";
-import { narrow, snapshot, viewOf } from "../../packages/subagents/src/discovery.ts";
-import { instantiate } from "../../packages/subagents/src/host.ts";
+import { instantiate } from "../../packages/subagents/src/pi/private.ts";
+import { narrow, snapshot, viewOf } from "../../packages/subagents/src/pi/resources.ts";
 import type { Measurement } from "../sections/micro.ts";
 import { median } from "../trials.ts";
 import { prose } from "../work.ts";

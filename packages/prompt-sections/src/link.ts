@@ -8,6 +8,7 @@ const VERSIONS: Record<keyof Questions, number> = {
   "may-read": 1,
   "may-start": 1,
   "run-agent": 1,
+  "child-dialog": 1,
 };
 
 /** Who a child session is. Its spawner says so; a session that gets no answer is nobody's child. */
@@ -61,6 +62,8 @@ export interface Questions {
   "may-start": { input: { [argument: string]: JsonValue }; output: Permission };
   /** The agent of the run with this id or name. Null when there is no such run. */
   "run-agent": { input: string; output: string | null };
+  /** A child's dialog with this title is about to be shown. The guard gives a time limit in ms for its own question. */
+  "child-dialog": { input: string; output: { timeout?: number } };
 }
 
 type Permission = { allowed: true } | { allowed: false; reason: string };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { readSettings } from "@pi-kin/prompt-sections/files";
 import { type Static, type TSchema, Type } from "typebox";
-import { CONTEXT_ALIASES, CONTEXTS } from "./resolve/contexts.ts";
+import { CONTEXT_ALIASES, CONTEXTS } from "./data/contexts.ts";
 
 export const LIMITS = { timeout: 86_400, maxTurns: 10_000, concurrent: 256 } as const;
 export const DEFAULTS = { timeout: 600, maxTurns: 50, maxConcurrent: 8 } as const;

@@ -1,14 +1,15 @@
 // Everything that a model reads from this package.
+
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
-import { asAttribute, asText } from "@pi-kin/prompt-sections/text";
-import type { Agent } from "./agents/agent.ts";
-import type { RunState, Status } from "./runs/state.ts";
-import type { Worktree } from "./runs/worktree.ts";
+import { asAttribute, asText, printable } from "@pi-kin/prompt-sections/text";
+import type { Agent } from "./data/agent.ts";
+import type { RunState, Status } from "./data/run.ts";
+import type { Worktree } from "./data/worktree.ts";
 
 /** The custom message types of results, of briefs, and of what a child is told later. */
-export const MAIL = "subagent-result";
+export const RESULT_MESSAGE = "subagent-result";
 export const BRIEF = "subagent-brief";
-export const WORD = "subagent-message";
+export const PARENT_MESSAGE = "subagent-message";
 
 const TAGS = ["subagent_brief", "subagent_result", "subagent_note"];
 /** Nothing that a child, a file or a task says can pose as a brief or a result. */
@@ -74,7 +75,11 @@ export function agentSections({ agent, role, environment, memory, skills }: Agen
     role: quoted(role),
     instructions: tagged("agent_instructions", quoted(role)),
     extras: paragraphs([
-      memory && tagged("memory", quoted(`Your memory is ${memory.file}. ${keeping}\n\n${memory.text || "(empty)"}`)),
+      memory &&
+        tagged(
+          "memory",
+          asText(quoted(`Your memory is ${memory.file}. ${keeping}\n\n${memory.text || "(empty)"}`), ["memory"]),
+        ),
       tagged("preloaded_skills", quoted(paragraphs(skillTexts))),
     ]),
   };
@@ -205,6 +210,7 @@ export const causes = {
   byParent: "You stopped it.",
   byExtension: "One of its extensions stopped it.",
   sessionClosed: "Its session was closed while it ran.",
+  updated: "The subagents extension was updated while it ran.",
   piEnded: "Pi ended while it ran.",
   unguarded: (problem?: string): string =>
     `The permission guard did not load in the child, so it was not started.${problem ? ` ${problem}` : ""}`,
@@ -213,22 +219,6 @@ export const causes = {
   atLimit: (limit: number): string => `waits for one of ${limit} places; maxConcurrent in subagents.json changes that`,
   localServer:
     "waits for the local server, which serves one conversation at a time; maxConcurrent in subagents.json changes that",
-};
-
-export const worktreeNotes = {
-  unchanged: "It changed no file, and its worktree was removed.",
-  saved(branch: string, base: string, diffstat: string, earlier?: string): string {
-    const take = (from: string): string => `git diff-tree -p --binary ${from.slice(0, 12)} ${branch} | git apply`;
-    const rest = earlier ? `\nIf its earlier work is already applied, run instead: ${take(earlier)}` : "";
-    return `Its work is committed on the branch ${branch}:\n${diffstat}\nTo take it, run at the top of the checkout: ${take(base)}${rest}`;
-  },
-  dropped: (files: string[]): string => `Ignored build files went with the worktree: ${clip(files.join(", "), 200)}`,
-  strayCommit: (commit: string): string => `it made the commit ${commit.slice(0, 12)}, which is on no branch.`,
-  kept: (path: string, why: string): string => `Its worktree is kept at ${path}, because ${why}`,
-  unsaved: (problem: string): string => `its work could not be committed: ${problem}`,
-  uncommittable: (files: string[]): string =>
-    `it holds files that are ignored or in a submodule: ${clip(files.join(", "), 200)}`,
-  waiting: "it has not finished.",
 };
 
 export const toParent = {
@@ -265,4 +255,17 @@ function reportBody({ id, status, text, cause, activity, turns, calls }: RunStat
     lastCalls,
     `To continue it: subagent({resume: "${id}", task}).`,
   ];
+}
+
+export const oneLine = (text: string, length = 200): string => printable(clip(text, length));
+
+export function summarizeCall(tool: string, args: Record<string, unknown> | undefined): string {
+  const telling = [args?.command, args?.pattern, args?.path].filter((value) => typeof value === "string");
+  const shown =
+    telling.length > 0
+      ? telling
+      : Object.values(args ?? {})
+          .filter((value) => typeof value === "string")
+          .slice(0, 1);
+  return oneLine([tool, ...shown].join(" "), 120);
 }

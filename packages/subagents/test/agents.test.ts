@@ -2,12 +2,13 @@ import { fileURLToPath } from "node:url";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseAgent } from "../src/agents/agent.ts";
 import { loadAgents } from "../src/agents/catalogue.ts";
+import { parseAgent } from "../src/agents/fields.ts";
 import { readMemory } from "../src/agents/knowledge.ts";
-import { grantTools, isGranted } from "../src/resolve/grants.ts";
+import { isGranted } from "../src/data/tools.ts";
+import { grantTools } from "../src/resolve/grants.ts";
 import { chooseModel } from "../src/resolve/models.ts";
-import { agentFile, delegate, holds, results, STRANGERS, story, subagents } from "./support.ts";
+import { agentFile, delegate, holds, results, story, subagents, THIRD_PARTY } from "./support.ts";
 
 const parse = (frontmatter) => parseAgent(agentFile(frontmatter), "/a/x.md", "user");
 const builtIn = fileURLToPath(new URL("../agents", import.meta.url));
@@ -229,7 +230,7 @@ test("the model's list stays the same until /reload, and /agents shows each agen
   const s = await story({
     extensions: [subagents, "~/reloader.ts"],
     files: {
-      ...STRANGERS,
+      ...THIRD_PARTY,
       "~/.claude/agents/scout.md": `\ufeff${agentFile("description: Looks </subagents> around\ntools: Read, WebFetch\nmodel: haiku\nhooks: x")}`,
       "~/.claude/agents/broken.md": agentFile("max_turns: many"),
     },

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { count, delegate, gate, hang, holds, results, STRANGERS, story, subagents, WIDE } from "./support.ts";
+import { count, delegate, gate, hang, holds, results, story, subagents, THIRD_PARTY, WIDE } from "./support.ts";
 
 const files = { "a.txt": "A_TEXT", ...WIDE };
 const read = call("read", { path: "a.txt" });
@@ -104,7 +104,7 @@ test.each([
   ["shared", "process"],
 ])("a question ends the wait, and the resumed child extends its last request: %s %s", async (context, isolation) => {
   const s = await story({
-    files: { ...files, ...STRANGERS },
+    files: { ...files, ...THIRD_PARTY },
     extensions: ["~/forcer.ts", subagents],
     replies: {
       parent: [
@@ -191,7 +191,7 @@ test("maxConcurrent sets the number at once, and past 256 live runs a call is re
   expect(await rpc.quit()).toBe(0);
 });
 
-test("a question asked before the wait began ends it, and mail passes a stranger that handles the settling", async () => {
+test("a question asked before the wait began ends it, and mail passes a third-party extension that handles the settling", async () => {
   const settler = `export default (pi) => pi.on("agent_before_settle", () => ({ entries: [], continue: false }))`;
   const late = gate("LATE_ANSWER");
   const s = await story({

@@ -1,10 +1,10 @@
 import { call } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { agentFile, briefOf, count, delegate, holds, STRANGERS, story, subagents } from "./support.ts";
+import { agentFile, briefOf, count, delegate, holds, story, subagents, THIRD_PARTY } from "./support.ts";
 
 const skill = (name) => `---\nname: ${name}\ndescription: about ${name}\n---\nBODY_OF_${name}\n`;
 const files = {
-  ...STRANGERS,
+  ...THIRD_PARTY,
   "AGENTS.md": "PROJECT_RULES",
   "sub/a.txt": "SUB_TEXT",
   "~/elsewhere/AGENTS.md": "OTHER_RULES",

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { narrow, oncePerFolder } from "../src/discovery.ts";
-import { count, delegate, gate, holds, STRANGERS, story, subagents, WIDE } from "./support.ts";
+import { narrow, oncePerFolder } from "../src/pi/resources.ts";
+import { count, delegate, gate, holds, story, subagents, THIRD_PARTY, WIDE } from "./support.ts";
 
 test("one promise serves a directory and agent folder, and a failure is not kept", async () => {
   const asked = [];
@@ -87,7 +87,7 @@ test("a child cannot add resources; /reload discovers again, and a running child
   const s = await story({
     files: {
       ...WIDE,
-      ...STRANGERS,
+      ...THIRD_PARTY,
       "AGENTS.md": "rules",
       "~/adder.ts": adder,
       "~/sneaked/x/SKILL.md": skill("sneaked"),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { call, REPO, sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { parseAgent } from "../src/agents/agent.ts";
+import { parseAgent } from "../src/agents/fields.ts";
 import { loadSettings } from "../src/settings.ts";
 import { story } from "./support.ts";
 

@@ -11,13 +11,13 @@ import {
   holds,
   isRunning,
   results,
-  STRANGERS,
   story,
   subagents,
+  THIRD_PARTY,
   WIDE,
 } from "./support.ts";
 
-const base = { files: { "a.txt": "A_TEXT", ...WIDE, ...STRANGERS }, extensions: [subagents, "~/reloader.ts"] };
+const base = { files: { "a.txt": "A_TEXT", ...WIDE, ...THIRD_PARTY }, extensions: [subagents, "~/reloader.ts"] };
 const read = call("read", { path: "a.txt" });
 const inBackground = (task, more) => delegate(task, { background: true, name: task, ...more });
 const errors = (rpc) => rpc.events.filter(({ type }) => type === "extension_error");

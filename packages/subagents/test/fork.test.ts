@@ -1,8 +1,8 @@
 import { call } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { briefOf, delegate, holds, results, STRANGERS, story, subagents } from "./support.ts";
+import { briefOf, delegate, holds, results, story, subagents, THIRD_PARTY } from "./support.ts";
 
-const files = { "AGENTS.md": "PROJECT_RULES", "a.txt": "A_TEXT", ...STRANGERS };
+const files = { "AGENTS.md": "PROJECT_RULES", "a.txt": "A_TEXT", ...THIRD_PARTY };
 const read = { reasoning: "I should look.", calls: [call("read", { path: "a.txt" })] };
 
 /** The parent reads, then forks two children in one message with a third call beside them. */
@@ -54,9 +54,13 @@ test("the tools and the section add at most 4,000 characters to a request", asyn
 });
 
 test.each([
-  ["a stranger that forces the prompt and stamps it, before ours", { extensions: ["~/forcer.ts", subagents] }, "Now: "],
+  [
+    "a third-party extension that forces the prompt and stamps it, before ours",
+    { extensions: ["~/forcer.ts", subagents] },
+    "Now: ",
+  ],
   ["the same after ours", { extensions: [subagents, "~/forcer.ts"] }, "Now: "],
-  ["a stranger that edits the messages late", { extensions: [subagents, "~/late-editor.ts"] }, "LATE_"],
+  ["a third-party extension that edits the messages late", { extensions: [subagents, "~/late-editor.ts"] }, "LATE_"],
   ["--no-session", { args: ["--no-session"] }, "A_TEXT"],
   ["the Anthropic wire", { api: "anthropic-messages" }, "signed-reply_1"],
   ["the OpenAI Responses wire", { api: "openai-responses" }, "sealed-reply_1"],

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { delegate, hang, holds, isRunning, results, STRANGERS, story, subagents, WIDE } from "./support.ts";
+import { delegate, hang, holds, isRunning, results, story, subagents, THIRD_PARTY, WIDE } from "./support.ts";
 
 const apart = (task, more) => delegate(task, { isolation: "process", name: task, ...more });
 const read = call("read", { path: "a.txt" });
@@ -17,7 +17,7 @@ test("a child in its own process has the same prefix and limits, and no secret o
   // Loaded before Pi renames the process, so it records the command line as it was given.
   const spy = `require("fs").appendFileSync(process.env.HOME + "/argv", JSON.stringify([process.execArgv, process.argv]) + "\\n")`;
   const s = await story({
-    files: { "a.txt": "A_TEXT", ...STRANGERS, "~/spy.cjs": spy },
+    files: { "a.txt": "A_TEXT", ...THIRD_PARTY, "~/spy.cjs": spy },
     extensions: ["~/forcer.ts", subagents, "~/late-editor.ts"],
     args: ["--no-session", "--model", "scripted/main", "--api-key", "SECRET_KEY"],
     replies: { parent: [read, apart("alpha", { maxTurns: 1 })], alpha: () => read },

@@ -1,6 +1,6 @@
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { laneFor, localServer } from "../src/resolve/lanes.ts";
+import { localServer, poolFor } from "../src/queue/pools.ts";
 import { loadSettings, SettingsSchema } from "../src/settings.ts";
 
 function load(user, project, trusted = true) {
@@ -54,12 +54,12 @@ test.each([
   expect(localServer(url)).toBe(server);
 });
 
-test("a hosted model gets eight places, and a set limit lifts the hold on a local server", () => {
+test("a hosted model gets eight slots, and a set limit lifts the hold on a local server", () => {
   const [hosted, local] = [
     { provider: "a", baseUrl: "https://example.com" },
     { provider: "l", baseUrl: "http://localhost:1" },
   ];
-  expect(laneFor(hosted, {})).toEqual({ key: "*", places: 8, exclusive: false });
-  expect(laneFor(local, { maxConcurrent: { a: 4 } })).toEqual({ key: "localhost:1", places: 1, exclusive: true });
-  expect(laneFor(local, { maxConcurrent: { l: 2 } })).toEqual({ key: "l", places: 2, exclusive: false });
+  expect(poolFor(hosted, {})).toEqual({ key: "*", slots: 8, exclusive: false });
+  expect(poolFor(local, { maxConcurrent: { a: 4 } })).toEqual({ key: "localhost:1", slots: 1, exclusive: true });
+  expect(poolFor(local, { maxConcurrent: { l: 2 } })).toEqual({ key: "l", slots: 2, exclusive: false });
 });

@@ -43,7 +43,7 @@ export function gate(reply) {
 }
 
 /** Other people's extensions. */
-export const STRANGERS = {
+export const THIRD_PARTY = {
   "~/forcer.ts": `export default (pi) => pi.on("before_agent_start", (e) => ({ systemPrompt: e.systemPrompt + "\\nNow: " + process.hrtime.bigint() }))`,
   "~/late-editor.ts": `export default (pi) => pi.on("context_with_system", ({ messages }) => ({
     messages: messages.map((m) => m.role === "user" ? { ...m, content: [...m.content, { type: "text", text: "LATE_" + id }] } : m) }));

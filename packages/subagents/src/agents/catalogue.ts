@@ -2,7 +2,8 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readText } from "@pi-kin/prompt-sections/files";
 import { findProject, isInside, realPath } from "@pi-kin/prompt-sections/project";
-import { type Agent, blankAgent, parseAgent } from "./agent.ts";
+import type { Agent } from "../data/agent.ts";
+import { blankAgent, parseAgent } from "./fields.ts";
 
 const MAX_ENTRIES = 2000;
 const PROJECT_FOLDERS = [".claude/agents", ".agents/agents", ".pi/agents"];

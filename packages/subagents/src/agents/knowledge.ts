@@ -1,10 +1,12 @@
 // What an agent brings along: its memory and its preloaded skills.
+
 import { dirname, join } from "node:path";
 import { type Skill, stripFrontmatter, truncateHead } from "@earendil-works/pi-coding-agent";
 import { readText } from "@pi-kin/prompt-sections/files";
 import { isInside, realPath } from "@pi-kin/prompt-sections/project";
+import type { Agent } from "../data/agent.ts";
+import { skillNamed } from "../pi/resources.ts";
 import type { AgentLayer } from "../wording.ts";
-import type { Agent } from "./agent.ts";
 
 const MEMORY_CAP = { maxLines: 200, maxBytes: 25 * 1024 };
 
@@ -29,10 +31,6 @@ export function readMemory(
     warn(`The memory ${file} is left out: ${(error as Error).message}.`);
     return undefined;
   }
-}
-
-export function skillNamed(skills: readonly Skill[], name: string): Skill | undefined {
-  return skills.find((skill) => skill.name.toLowerCase() === name.toLowerCase());
 }
 
 export function preloadSkills(

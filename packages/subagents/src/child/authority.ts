@@ -4,10 +4,9 @@ import { fileURLToPath } from "node:url";
 import { getCurrentTools } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { isInside, realPath } from "@pi-kin/prompt-sections/project";
-import { isGranted } from "../resolve/grants.ts";
-import type { Spec } from "../resolve/spec.ts";
-import type { Worktree } from "../runs/worktree.ts";
-import { CHILD_TOOLS, PARENT_TOOLS } from "../tools.ts";
+import type { Spec } from "../data/spec.ts";
+import { CHILD_TOOLS, isGranted, PARENT_TOOLS } from "../data/tools.ts";
+import type { Worktree } from "../data/worktree.ts";
 import { refusals, toChild } from "../wording.ts";
 
 /** Makes the granted tools callable, and refuses every other call when it is made. */

@@ -2,12 +2,14 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { splitInherited } from "@pi-kin/prompt-sections";
-import { type Interceptor, interceptRequests } from "../host.ts";
-import { isGranted } from "../resolve/grants.ts";
-import { isSystem, openingText, type Prompt, promptOf } from "../resolve/head.ts";
-import type { OwnHead, Spec } from "../resolve/spec.ts";
+import type { Launch } from "../data/protocol.ts";
+import type { Prompt } from "../data/snapshot.ts";
+import type { OwnHead, Spec } from "../data/spec.ts";
+import { isGranted } from "../data/tools.ts";
+import type { Interceptor } from "../pi/private.ts";
+import { interceptRequests } from "../pi/private.ts";
+import { isSystem, openingText, promptOf } from "../pi/system-text.ts";
 import { BRIEF } from "../wording.ts";
-import type { Launch } from "./protocol.ts";
 
 /** The transcript entry that keeps a child's own system text, so that a resumed child sends the same. */
 const HEAD_ENTRY = "pi-kin.subagents.head";

@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { routeAs } from "../host.ts";
-import type { Spec } from "../resolve/spec.ts";
+import type { Spec } from "../data/spec.ts";
+import { routeAs } from "../pi/private.ts";
 
 /** APIs for which a session id is only a routing hint. Others keep a thread or a socket under it. */
 const STATELESS = ["openai-completions", "openai-responses", "azure-openai-responses", "mistral-conversations"];

@@ -1,10 +1,9 @@
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
-import { fullName } from "../resolve/models.ts";
-import { summarizeCall } from "../views/format.ts";
-import { BRIEF, causes, toChild, WORD } from "../wording.ts";
-import type { Channel, Launch, Settled } from "./protocol.ts";
+import { fullName } from "../data/models.ts";
+import type { Channel, Launch, Settled } from "../data/protocol.ts";
+import { BRIEF, causes, PARENT_MESSAGE, summarizeCall, toChild } from "../wording.ts";
 import { isBrief } from "./requests.ts";
 
 /** Turns that a child gets after it is told to wrap up. */
@@ -42,7 +41,7 @@ export function takeTurns(
       .getBranch()
       .some((entry) => isBrief(spec, entry.type === "message" ? entry.message : entry));
     const text = [...(briefed ? [] : [spec.brief]), ...messages].join("\n\n");
-    const kind = briefed ? { customType: WORD } : { customType: BRIEF, details: { briefOf: spec.id } };
+    const kind = briefed ? { customType: PARENT_MESSAGE } : { customType: BRIEF, details: { briefOf: spec.id } };
     // An empty message starts the agent and never reaches the wire.
     pi.sendMessage({ ...kind, content: text || [], display: text !== "" }, { triggerTurn: true });
   }
@@ -95,7 +94,7 @@ export function takeTurns(
     return {
       entries: [
         ...entries,
-        { type: "custom_message", customType: WORD, content: messages.join("\n\n"), display: true },
+        { type: "custom_message", customType: PARENT_MESSAGE, content: messages.join("\n\n"), display: true },
       ],
     };
   });

@@ -1,24 +1,12 @@
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
-import type { Agent } from "../agents/agent.ts";
-import { CHILD_TOOLS, PARENT_TOOLS } from "../tools.ts";
+import type { Agent } from "../data/agent.ts";
+import type { ParentTools } from "../data/snapshot.ts";
+import type { Grant } from "../data/tools.ts";
+import { CHILD_TOOLS, isGranted, matches, PARENT_TOOLS } from "../data/tools.ts";
 
-/** Tool names, in which `*` is any run of characters. */
-export interface Grant {
-  allow: string[];
-  deny: string[];
-}
-
-/** These only carry other calls, which are checked in turn, or words to the parent. */
+/** Always granted: they only talk to the parent, or make other calls, which are checked one by one. */
 const CARRIERS = [...CHILD_TOOLS, "codemode", "tool_search"];
 const CLAUDE_NAMES: Record<string, string> = { glob: "find", multiedit: "edit" };
-
-export interface ParentTools {
-  /** Without those that the user left out on the command line. */
-  registered: ToolInfo[];
-  active: string[];
-  /** The namespaces of MCP servers that are still connecting. */
-  pending: string[];
-}
 
 export interface Granted {
   grant: Grant;
@@ -63,12 +51,6 @@ export function regrant({ allow, deny }: Grant, { registered }: ParentTools): Gr
   };
 }
 
-export function isGranted({ allow, deny }: Grant, tool: string): boolean {
-  const hit = (pattern: string): boolean => matches(pattern, tool);
-  const allowed = allow.includes(tool) || allow.some((pattern) => pattern.endsWith("*") && hit(pattern));
-  return allowed && !PARENT_TOOLS.includes(tool) && !deny.some(hit);
-}
-
 /** Pi's spelling of a name from Claude Code or a peer. A server's name stands for all its tools. */
 function patternOf(written: string): string {
   const name = written
@@ -77,18 +59,4 @@ function patternOf(written: string): string {
     .replace(/__$/, "");
   if (Object.hasOwn(CLAUDE_NAMES, name)) return CLAUDE_NAMES[name] ?? name;
   return name.startsWith("mcp__") && name.split("__").length === 2 && !name.endsWith("*") ? `${name}__*` : name;
-}
-
-function matches(pattern: string, name: string): boolean {
-  const plain = (text: string): string => text.toLowerCase().replaceAll("-", "_");
-  const text = plain(name);
-  const [first = "", ...rest] = plain(pattern).split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  let at = text.startsWith(first) ? first.length : -1;
-  for (const piece of rest) {
-    const found = at < 0 ? -1 : text.indexOf(piece, at);
-    at = found < 0 ? -1 : found + piece.length;
-  }
-  return at >= 0 && text.slice(at).endsWith(last);
 }

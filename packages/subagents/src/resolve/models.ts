@@ -1,8 +1,8 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { THINKING_LEVELS } from "../tools.ts";
+import { fullName, THINKING_LEVELS } from "../data/models.ts";
+import { nearest } from "../data/nearest.ts";
 import { refusals } from "../wording.ts";
-import { nearest } from "./nearest.ts";
 
 export interface ModelChoice {
   model: Model<Api>;
@@ -10,8 +10,6 @@ export interface ModelChoice {
   /** Set when an agent file's short name matched nothing. */
   note?: string;
 }
-
-export const fullName = ({ provider, id }: { provider: string; id: string }): string => `${provider}/${id}`;
 
 /** Finds `provider/id`, an id, or a short name such as `sonnet`, each with an optional `:level`. */
 export function chooseModel(

@@ -1,81 +1,76 @@
-import { randomUUID } from "node:crypto";
-import { join, relative } from "node:path";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentTools } from "@earendil-works/pi-ai";
-import { realPath } from "@pi-kin/prompt-sections/project";
-import { printable } from "@pi-kin/prompt-sections/text";
-import type { Agent } from "../agents/agent.ts";
-import { preloadSkills, readMemory } from "../agents/knowledge.ts";
-import type { Discovery } from "../discovery.ts";
-import type { Parent } from "../parent/session.ts";
-import { planWorktree } from "../runs/worktree.ts";
-import { type Args, CHILD_TOOLS } from "../tools.ts";
-import { atMost } from "../waiting.ts";
-import { agentSections, brief, clip, environment } from "../wording.ts";
-import { choose, fileLimits, findAgent, limitsOf, needsOwnProcess } from "./choices.ts";
-import type { Context } from "./contexts.ts";
-import { type Granted, isGranted } from "./grants.ts";
-import { openingText, prefixFor } from "./head.ts";
-import type { Moment } from "./moment.ts";
-import type { Spec } from "./spec.ts";
+import type { Agent } from "../data/agent.ts";
+import type { Context } from "../data/contexts.ts";
+import type { RunRequest } from "../data/request.ts";
+import type { Folder, ParentSnapshot } from "../data/snapshot.ts";
+import type { Spec } from "../data/spec.ts";
+import { CHILD_TOOLS, isGranted } from "../data/tools.ts";
+import type { Worktree } from "../data/worktree.ts";
+import { openingText, prefixFor } from "../pi/system-text.ts";
+import type { Settings } from "../settings.ts";
+import type { AgentLayer } from "../wording.ts";
+import { agentSections, brief, environment } from "../wording.ts";
+import type { Choices } from "./choices.ts";
+import { fileLimits, limitsOf } from "./choices.ts";
+import type { Granted } from "./grants.ts";
 
-const MCP_WAIT_MS = 15_000;
+/** All that a spec is made from. Whatever needs the disk or a wait has been done by the caller. */
+export interface ResolveInput {
+  request: RunRequest;
+  snapshot: ParentSnapshot;
+  settings: Settings;
+  agent: Agent | undefined;
+  choices: Choices;
+  ids: { id: string; name: string; sessionId: string };
+  folder: Folder;
+  /** The folder, or the same place in the worktree. */
+  cwd: string;
+  worktree: Worktree | undefined;
+  knowledge: Knowledge;
+}
+
+export interface Knowledge {
+  memory: { file: string; folder: string; text: string } | undefined;
+  skills: AgentLayer["skills"];
+  /** For a child with no agent whose system text is its role. */
+  defaultRole: string;
+}
 
 export interface Resolved {
   spec: Spec;
-  background: boolean;
-  color?: string;
   /** For a child on its parent's head. */
   prefix?: AgentMessage[];
 }
 
-/** Turns a call into a spec. The call beats the agent's file, and the file beats the settings. */
-export async function resolveCall(
-  parent: Parent,
-  args: Args<"subagent">,
-  moment: Moment,
-  discovery: Discovery,
-): Promise<Resolved> {
-  const settings = parent.settings();
-  const agent = args.agent ? findAgent(parent.agents(), args.agent) : undefined;
-  if (agent?.tools?.some((name) => /^mcp|\*/i.test(name))) {
-    await atMost(MCP_WAIT_MS, Promise.allSettled(parent.pi.getPendingNamespaces().map(({ ready }) => ready)));
-  }
-  const { model, thinking, sameModel, portable, folder, outside, context, granted } = choose(
-    parent,
-    settings,
-    agent,
-    args,
-  );
-  const id = randomUUID().slice(0, 8);
+/** Turns a request into a spec, and touches nothing. The request beats the agent's file, which beats the settings. */
+export function resolve(input: ResolveInput): Resolved {
+  const { request, snapshot, settings, agent, ids, cwd, worktree, knowledge } = input;
+  const { model, thinking, sameModel, portable, context, granted } = input.choices;
+  const { outside } = input.folder;
+  const { memory, skills } = knowledge;
+  const { call } = snapshot;
   const agentName = agent?.name ?? "general-purpose";
-  const name = clip(printable(args.name ?? ""), 60) || `${agent?.name ?? context.name}-${id.slice(0, 4)}`;
-  const worktree =
-    (args.worktree ?? agent?.worktree) ? await planWorktree(folder, parent.agentDir, { id, name }) : undefined;
-  const cwd = worktree ? join(worktree.path, relative(worktree.origin, realPath(folder))) : folder;
-
   const onParentHead = context.role === "brief";
-  const memory = agent && readMemory(agent, { agentDir: parent.agentDir, root: parent.project.root }, parent.warn);
-  const standsOnRole = context.role === "base" || context.role === "alone";
+  const roleIsBase = context.role === "base" || context.role === "alone";
   const layer = agentSections({
     agent: agentName,
-    role: (agent ?? parent.agents().find((known) => standsOnRole && known.name === agentName))?.role ?? "",
-    environment: environment({ cwd, worktree, ...toolsToTell(granted, onParentHead ? moment : undefined, agent) }),
+    role: agent?.role ?? (roleIsBase ? knowledge.defaultRole : ""),
+    environment: environment({ cwd, worktree, ...toolsToTell(granted, onParentHead ? snapshot : undefined, agent) }),
     memory: memory && { ...memory, writable: ["write", "edit"].some((tool) => isGranted(granted.grant, tool)) },
-    skills: agent ? preloadSkills(agent, discovery.skills, parent.warn) : [],
+    skills,
   });
   const places = placeLayer(layer, context);
-  const opening = { ...context, portable, base: standsOnRole ? layer.role : undefined };
+  const opening = { ...context, portable, base: roleIsBase ? layer.role : undefined };
   const talking = CHILD_TOOLS.filter(
-    (tool) => tool !== "call_tool" && moment.active.includes(tool) && isGranted(granted.grant, tool),
+    (tool) => tool !== "call_tool" && snapshot.tools.active.includes(tool) && isGranted(granted.grant, tool),
   );
   const grantedNames = granted.tools.map((tool) => tool.name);
-  const { timestamp } = moment.assistant;
+  // An extension's own `bash` or `write` usually works in the process's folder, whatever its session's is.
+  const needsOwnProcess = cwd !== snapshot.cwd && snapshot.replacesFileTools;
 
   const spec: Spec = {
-    id,
-    name,
-    sessionId: randomUUID(),
+    ...ids,
     context: context.name,
     model: { provider: model.provider, id: model.id },
     thinking,
@@ -83,24 +78,27 @@ export async function resolveCall(
     cwd,
     outside,
     worktree,
-    isolation: args.isolation ?? agent?.isolation ?? (needsOwnProcess(parent, cwd) ? "process" : undefined),
+    isolation: request.isolation ?? agent?.isolation ?? (needsOwnProcess ? "process" : undefined),
     head: onParentHead
       ? {
           kind: "parent",
-          prefixFile: `prefix-${moment.key}-${Number(context.history)}${Number(context.addendum)}.json`,
+          prefixFile: `prefix-${snapshot.key}-${Number(context.history)}${Number(context.addendum)}.json`,
         }
       : {
           kind: "own",
-          opening: outside ? opening : openingText(opening, moment.prompt),
+          opening: outside ? opening : openingText(opening, snapshot.prompt),
           sessionLayer: context.role !== "alone",
           agentLayer: places.head.filter(Boolean).join("\n\n"),
         },
-    origin: context.history
-      ? { timestamp, callId: moment.callId, briefAs: settings.briefAs ?? "tool-result" }
-      : undefined,
-    brief: brief({ history: context.history, layer: places.brief, task: args.task, schema: args.schema }),
+    origin:
+      context.history && call
+        ? { timestamp: call.assistant.timestamp, callId: call.id, briefAs: settings.briefAs ?? "tool-result" }
+        : undefined,
+    brief: brief({ history: context.history, layer: places.brief, task: request.task, schema: request.schema }),
     grant: granted.grant,
-    activeTools: [...new Set(onParentHead ? [...moment.active, ...grantedNames] : [...grantedNames, ...talking])],
+    activeTools: [
+      ...new Set(onParentHead ? [...snapshot.tools.active, ...grantedNames] : [...grantedNames, ...talking]),
+    ],
     filters: {
       projectContext: context.projectContext,
       addendum: context.addendum,
@@ -108,32 +106,32 @@ export async function resolveCall(
       basePrompt: opening.base,
       excludeExtensions: [...(settings.excludeExtensions ?? []), ...(agent?.excludeExtensions ?? [])],
     },
-    ...limitsOf(args, fileLimits(agent, settings, parent.trusted)),
+    ...limitsOf(request, fileLimits(agent, settings, snapshot.trusted)),
     identity: {
       agent: agentName,
-      name,
-      parentSessionId: parent.sessionId,
-      parentCwd: parent.ctx.cwd,
-      trusted: parent.trusted,
+      name: ids.name,
+      parentSessionId: snapshot.sessionId,
+      parentCwd: snapshot.cwd,
+      trusted: snapshot.trusted,
       sharesHead: onParentHead,
       inheritsContext: !(outside && context.projectContext),
       permissions: agent?.permissions ?? [],
       ownFolders: [memory?.folder, worktree?.path].filter((path) => path !== undefined),
     },
   };
-  const prefix = onParentHead ? prefixFor(context, moment.request, moment.prompt) : undefined;
-  return { spec, prefix, color: agent?.color, background: args.background ?? agent?.background ?? false };
+  const prefix = onParentHead ? prefixFor(context, snapshot.request, snapshot.prompt) : undefined;
+  return { spec, prefix };
 }
 
-function toolsToTell({ tools, grant }: Granted, moment: Moment | undefined, agent: Agent | undefined) {
-  const declared = moment && getCurrentTools(moment.request).map(({ name }) => name);
+function toolsToTell({ tools, grant }: Granted, snapshot: ParentSnapshot | undefined, agent: Agent | undefined) {
+  const declared = snapshot && getCurrentTools(snapshot.request).map(({ name }) => name);
   const undeclared = declared && agent?.tools ? tools.filter(({ name }) => !declared.includes(name)) : [];
   const names = tools.filter((tool) => !undeclared.includes(tool)).map(({ name }) => name);
   const unrestricted = declared && !agent?.tools && grant.deny.length === 0;
   return {
     tools: unrestricted && names.join(", ").length > 80 ? undefined : names,
     undeclared,
-    avoidCodemode: Boolean(moment?.nested) && grant.allow.some((name) => name.startsWith("mcp__")),
+    avoidCodemode: Boolean(snapshot?.call?.byScript) && grant.allow.some((name) => name.startsWith("mcp__")),
   };
 }
 

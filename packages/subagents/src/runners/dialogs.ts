@@ -1,7 +1,7 @@
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { warn } from "@pi-kin/prompt-sections";
-import type { Parent } from "../parent/session.ts";
+import type { Parent } from "../pi/parent.ts";
 import { unlessAborted } from "../waiting.ts";
 
 /** All of a child's UI that reaches the parent's screen. Its widgets, status and title do not. */
@@ -15,8 +15,8 @@ export interface Asker {
   offTheClock<T>(work: Promise<T>): Promise<T>;
 }
 
-/** Shows the dialogs of a family's children on the parent's screen, one at a time. */
-export class Screen {
+/** Shows the dialogs of a session's children on the parent's screen, one at a time. */
+export class DialogQueue {
   private line: Promise<unknown> = Promise.resolve();
   private readonly noticed = new Set<string>();
   private readonly parent: () => Promise<Parent>;

@@ -8,26 +8,26 @@ import {
   type ExtensionAPI,
   type ExtensionFactory,
   type LoadExtensionsResult,
-  parseArgs,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import type { Command } from "../child/protocol.ts";
-import { playChild } from "../child/role.ts";
-import { viewOf } from "../discovery.ts";
-import { instantiate, keepProvidersOf, openSession } from "../host.ts";
-import { fullName } from "../resolve/models.ts";
+import { registerChild } from "../child/extension.ts";
+import { fullName } from "../data/models.ts";
+import type { Command } from "../data/protocol.ts";
+import { commandLine } from "../pi/command-line.ts";
+import { adoptExtensions, instantiate, keepProvidersOf, openSession } from "../pi/private.ts";
+import { viewOf } from "../pi/resources.ts";
 import { atMost } from "../waiting.ts";
 import { refusals } from "../wording.ts";
 import { type Child, CLOSE_MS, type Start } from "./runner.ts";
 
-const ROLE = "pi-kin-subagent";
+const CHILD_EXTENSION = "pi-kin-subagent";
 
 /** Runs a child as a session in this process, with extension instances of its own. */
 export function startInProcess(start: Start): Child {
   let obey: ((command: Command) => void) | undefined;
   let session: AgentSession | undefined;
-  const role: ExtensionFactory = (pi) => {
-    playChild(pi, start.launch, {
+  const ours: ExtensionFactory = (pi) => {
+    registerChild(pi, start.launch, {
       report: start.onReport,
       onCommand(listener) {
         obey = listener;
@@ -35,7 +35,7 @@ export function startInProcess(start: Start): Child {
     });
     borrowTools(pi, start);
   };
-  const ready = createSession(start, role).then(async (created) => {
+  const ready = createSession(start, ours).then(async (created) => {
     session = created;
     await created.bindExtensions({
       mode: start.parent.ctx.mode,
@@ -63,7 +63,7 @@ export function startInProcess(start: Start): Child {
   };
 }
 
-async function createSession(start: Start, role: ExtensionFactory): Promise<AgentSession> {
+async function createSession(start: Start, ours: ExtensionFactory): Promise<AgentSession> {
   const { parent, launch, resources, projectTrusted } = start;
   const { spec } = launch;
   const model = parent.ctx.modelRegistry.find(spec.model.provider, spec.model.id) ?? parent.ctx.model;
@@ -74,7 +74,7 @@ async function createSession(start: Start, role: ExtensionFactory): Promise<Agen
     shared?.isProjectTrusted() === projectTrusted
       ? shared
       : SettingsManager.inMemory(parent.pi.getSettings(), { projectTrusted });
-  const extensions = await loadExtensions(start, role, settingsManager);
+  const extensions = await loadExtensions(start, ours, settingsManager);
   if (parent.session) keepProvidersOf(extensions);
   const { session } = await createAgentSession({
     cwd: spec.cwd,
@@ -92,7 +92,7 @@ async function createSession(start: Start, role: ExtensionFactory): Promise<Agen
 
 async function loadExtensions(
   { parent, launch, resources, ownPath }: Start,
-  role: ExtensionFactory,
+  ours: ExtensionFactory,
   settingsManager: SettingsManager,
 ): Promise<LoadExtensionsResult> {
   const needs = (tool: string): boolean => launch.spec.grant.allow.includes(tool) || !parent.session;
@@ -112,7 +112,7 @@ async function loadExtensions(
     noExtensions: true,
     additionalExtensionPaths: paths,
     extensionFactories: [
-      { name: ROLE, factory: role },
+      { name: CHILD_EXTENSION, factory: ours },
       ...Object.entries(builtIn).map(([name, factory]) => ({ name, factory, builtin: true })),
     ],
   });
@@ -120,15 +120,8 @@ async function loadExtensions(
   // An extension that did not load may have been somebody's guard.
   const failure = loaded.errors.find(({ path }) => !loaded.extensions.some((extension) => extension.path === path));
   if (failure) throw new Error(`${failure.path}: ${failure.error}`);
-  for (const extension of loaded.extensions) {
-    const sourceInfo =
-      resources.extensions.find(({ path }) => path === extension.path)?.sourceInfo ?? extension.sourceInfo;
-    for (const owned of [extension, ...extension.tools.values(), ...extension.commands.values()])
-      owned.sourceInfo = sourceInfo;
-  }
-  loaded.extensions.sort((a, b) => Number(b.path === `<inline:${ROLE}>`) - Number(a.path === `<inline:${ROLE}>`));
-  const flags = parent.session?.extensionRunner.getFlagValues() ?? parseArgs(process.argv.slice(2)).unknownFlags;
-  for (const [name, value] of flags) loaded.runtime.flagValues.set(name, value);
+  const flags = parent.session?.extensionRunner.getFlagValues() ?? commandLine().unknownFlags;
+  adoptExtensions(loaded, { sources: resources.extensions, flags, first: `<inline:${CHILD_EXTENSION}>` });
   return loaded;
 }
 

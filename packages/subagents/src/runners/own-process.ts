@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { getPackageDir, parseArgs, type RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import { DIALOGS_CLOSED, type Report } from "../child/protocol.ts";
+import { getPackageDir, type RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
+import type { Report } from "../data/protocol.ts";
+import { DIALOGS_CLOSED } from "../data/protocol.ts";
+import { commandLine } from "../pi/command-line.ts";
 import { atMost } from "../waiting.ts";
 import { causes, refusals } from "../wording.ts";
 import type { ChildDialogs } from "./dialogs.ts";
@@ -81,7 +83,7 @@ function piEntry(): string {
 
 /** The parent's flags, with what it discovered spelled out so that the child finds nothing else. */
 function piArguments({ launch: { spec }, transcript, resources, ownPath, projectTrusted, parent }: Start): string[] {
-  const args = parseArgs(process.argv.slice(2));
+  const args = commandLine();
   const extensions = resources.extensions
     .map(({ path }) => path)
     .filter((path) => path !== ownPath && !path.startsWith("<"));

@@ -1,8 +1,9 @@
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
-import type { Command, Launch, Report } from "../child/protocol.ts";
-import { type Discovery, discover, narrow } from "../discovery.ts";
-import type { Parent } from "../parent/session.ts";
+import type { Command, Launch, Report } from "../data/protocol.ts";
+import type { Parent } from "../pi/parent.ts";
+import type { Discovery } from "../pi/resources.ts";
+import { discover, narrow } from "../pi/resources.ts";
 import { causes } from "../wording.ts";
 import type { ChildDialogs } from "./dialogs.ts";
 

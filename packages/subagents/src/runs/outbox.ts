@@ -1,52 +1,31 @@
-import type { Parent } from "../parent/session.ts";
-import { MAIL } from "../wording.ts";
-import type { Carried, Mail } from "./ledger.ts";
-import type { RunState } from "./state.ts";
+import type { RunState } from "../data/run.ts";
+import { resultKey } from "../data/run.ts";
+import type { PendingMessage } from "../storage/ledger.ts";
+import { toParent } from "../wording.ts";
 
 /**
- * Holds mail until the parent can take it. It does not wait in Pi's own queue, where Esc would drop it and where
- * `get_subagent_result` could not take it back.
+ * Holds results and notes until the parent can take them. They do not wait in Pi's own queue, where Esc would drop
+ * them and where `get_subagent_result` could not take them back.
  */
 export class Outbox {
-  private mail: (Mail & { quiet?: boolean })[] = [];
-  private readonly stateOf: (id: string) => RunState | undefined;
+  private messages: PendingMessage[] = [];
 
-  constructor(stateOf: (id: string) => RunState | undefined) {
-    this.stateOf = stateOf;
+  get pending(): readonly PendingMessage[] {
+    return this.messages;
   }
 
-  get waiting(): boolean {
-    return this.mail.length > 0;
+  post(message: PendingMessage): void {
+    if (!this.messages.some(({ key }) => key === message.key)) this.messages.push(message);
   }
 
-  has(key: string): boolean {
-    return this.mail.some((mail) => mail.key === key);
+  /** Removes the messages that `wanted` picks. */
+  take(wanted: (message: PendingMessage) => boolean): PendingMessage[] {
+    const taken = this.messages.filter(wanted);
+    this.messages = this.messages.filter((message) => !wanted(message));
+    return taken;
   }
+}
 
-  post(mail: Mail): void {
-    this.mail.push(mail);
-  }
-
-  /** This run's mail will not wake the parent. */
-  hush(runId: string): void {
-    this.mail = this.mail.map((mail) => (mail.runId === runId ? { ...mail, quiet: true } : mail));
-  }
-
-  /** Removes the mail that `wanted` picks. */
-  take(wanted: (mail: Mail) => boolean): { texts: string[]; details: Carried } {
-    const taken = this.mail.filter(wanted);
-    this.mail = this.mail.filter((mail) => !wanted(mail));
-    const ids = new Set(taken.map((mail) => mail.runId));
-    const runs = [...ids].flatMap((id) => this.stateOf(id) ?? []).map((run) => ({ ...run, text: "", data: undefined }));
-    return { texts: taken.map(({ text }) => text), details: { delivered: taken.map(({ key }) => key), runs } };
-  }
-
-  /** Gives all mail, as one message, to a parent that is idle or about to settle. */
-  deliver({ pi }: Parent, wake: boolean): void {
-    if (!this.waiting) return;
-    const triggerTurn = wake && this.mail.some(({ quiet }) => !quiet);
-    const { texts, details } = this.take(() => true);
-    const message = { customType: MAIL, content: texts.join("\n\n"), display: true, details };
-    pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" });
-  }
+export function resultMessage(run: RunState): PendingMessage {
+  return { key: resultKey(run), runId: run.id, text: toParent.report(run) };
 }

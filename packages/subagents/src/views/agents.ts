@@ -1,13 +1,15 @@
 import { homedir } from "node:os";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Agent } from "../agents/agent.ts";
-import { skillNamed } from "../agents/knowledge.ts";
-import type { Parent } from "../parent/session.ts";
+import type { Agent } from "../data/agent.ts";
+import type { Context } from "../data/contexts.ts";
+import { fullName } from "../data/models.ts";
+import { findFolder } from "../pi/folders.ts";
+import type { Parent } from "../pi/parent.ts";
+import { setupOf } from "../pi/parent.ts";
+import { skillNamed } from "../pi/resources.ts";
 import { choose } from "../resolve/choices.ts";
-import type { Context } from "../resolve/contexts.ts";
-import { fullName } from "../resolve/models.ts";
-import { oneLine } from "./format.ts";
+import { oneLine } from "../wording.ts";
 
 /** `/agents` */
 export function showAgents(parent: Parent, ctx: ExtensionCommandContext): void {
@@ -34,15 +36,17 @@ function describe(parent: Parent, agent: Agent, ctx: ExtensionCommandContext): s
   ];
   try {
     if (agent.refusal) throw new Error(agent.refusal);
-    const { model, modelNote, sameModel, portable, outside, context, granted } = choose(
-      parent,
-      parent.settings(),
+    const folder = findFolder(parent, undefined, agent);
+    const { model, modelNote, sameModel, portable, context, granted } = choose({
+      parent: setupOf(parent),
+      settings: parent.settings(),
       agent,
-    );
+      folder,
+    });
     lines.push(
       `tools: ${granted.tools.map(({ name }) => name).join(", ") || "none"}`,
       ...(sameModel ? [] : [`model: ${fullName(model)}`]),
-      `context: ${context.name}; shares ${sameModel ? shares(context, portable || outside) : "nothing: it runs on another model"}`,
+      `context: ${context.name}; shares ${sameModel ? shares(context, portable || folder.outside) : "nothing: it runs on another model"}`,
     );
     notes.push(...granted.notes, ...(modelNote ? [modelNote] : []));
   } catch (error) {

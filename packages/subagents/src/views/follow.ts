@@ -8,19 +8,22 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Family } from "../runs/family.ts";
-import { isLive, type RunState } from "../runs/state.ts";
-import { readEntries } from "../runs/transcript.ts";
-import { oneLine, type Paint, queueLines, runLine, summarizeCall, wrap } from "./format.ts";
+import type { RunState } from "../data/run.ts";
+import { isLive } from "../data/run.ts";
+import type { RunManager } from "../runs/manager.ts";
+import { readEntries } from "../storage/transcript.ts";
+import { oneLine, summarizeCall } from "../wording.ts";
+import type { Paint } from "./format.ts";
+import { queueLines, runLine, wrap } from "./format.ts";
 
 export type Action = "steer" | "stop" | undefined;
 
 const SCROLL = { up: 1, down: -1, pageUp: 10, pageDown: -10 } as const;
 
 /** Shows a run's transcript as it grows, until the user chooses an action or leaves. */
-export function follow(family: Family, id: string, ctx: ExtensionCommandContext): Promise<Action> {
+export function follow(manager: RunManager, id: string, ctx: ExtensionCommandContext): Promise<Action> {
   return ctx.ui.custom<Action>((tui, theme, _keys, done) => {
-    const run = (): RunState => family.find(id) as RunState;
+    const run = (): RunState => manager.find(id) as RunState;
     const border = new DynamicBorder((line) => theme.fg("border", line));
     let cache: { run: RunState; width: number; lines: string[] } | undefined;
     let back = 0;

@@ -1,8 +1,7 @@
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { printable } from "@pi-kin/prompt-sections/text";
-import type { RunState, Status } from "../runs/state.ts";
-import { clip, STATUS } from "../wording.ts";
+import type { RunState, Status } from "../data/run.ts";
+import { oneLine, STATUS } from "../wording.ts";
 
 const MARKS: Record<Status, [string, ThemeColor]> = {
   queued: ["○", "muted"],
@@ -30,19 +29,6 @@ const COLORS: Record<string, ThemeColor> = {
 
 export type Paint = Pick<Theme, "fg" | "bold">;
 export const NO_PAINT: Paint = { fg: (_color, text) => text, bold: (text) => text };
-
-export const oneLine = (text: string, length = 200): string => printable(clip(text, length));
-
-export function summarizeCall(tool: string, args: Record<string, unknown> | undefined): string {
-  const telling = [args?.command, args?.pattern, args?.path].filter((value) => typeof value === "string");
-  const shown =
-    telling.length > 0
-      ? telling
-      : Object.values(args ?? {})
-          .filter((value) => typeof value === "string")
-          .slice(0, 1);
-  return oneLine([tool, ...shown].join(" "), 120);
-}
 
 const count = (n: number): string =>
   n < 1000 ? `${n}` : n < 1e6 ? `${(n / 1000).toFixed(n < 1e4 ? 1 : 0)}k` : `${(n / 1e6).toFixed(1)}M`;
@@ -87,9 +73,7 @@ export function runLine(run: RunState, paint: Paint, width: number): string {
 
 /** Why a run is queued, in full. */
 export function queueLines(run: RunState, paint: Paint, width: number): string[] {
-  return run.activity.startsWith("waits for") && run.status === "queued"
-    ? wrap(paint.fg("dim", `Queued: ${run.activity}.`), width)
-    : [];
+  return run.waitsFor === "slot" ? wrap(paint.fg("dim", `Queued: ${run.activity}.`), width) : [];
 }
 
 export function wrap(text: string, width: number, indent = "  "): string[] {

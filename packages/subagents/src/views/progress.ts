@@ -1,12 +1,12 @@
 import type { AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
-import type { Family } from "../runs/family.ts";
-import type { RunState } from "../runs/state.ts";
+import type { RunState } from "../data/run.ts";
+import type { RunManager } from "../runs/manager.ts";
 
 const TICK_MS = 500;
 
 /** Updates the tool's row at each of the child's calls, and twice a second for the time. Returns how to stop. */
 export function streamProgress(
-  family: Family,
+  manager: RunManager,
   current: () => RunState,
   onUpdate?: AgentToolUpdateCallback,
 ): () => void {
@@ -16,7 +16,7 @@ export function streamProgress(
     onUpdate?.({ content: [{ type: "text", text: shown.activity }], details: { runs: [shown] } });
   };
   const ticker = setInterval(show, TICK_MS);
-  const unsubscribe = family.changes.subscribe(() => current().calls !== shown.calls && show());
+  const unsubscribe = manager.subscribe(() => current().calls !== shown.calls && show());
   return () => {
     clearInterval(ticker);
     unsubscribe();

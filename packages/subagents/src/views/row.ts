@@ -3,9 +3,10 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { MessageRenderer, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Box, truncateToWidth } from "@earendil-works/pi-tui";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Carried } from "../runs/ledger.ts";
-import type { RunState } from "../runs/state.ts";
-import { component, figures, oneLine, queueLines, runLine, WIDE, wrap } from "./format.ts";
+import type { RunState } from "../data/run.ts";
+import type { Carried } from "../storage/ledger.ts";
+import { oneLine } from "../wording.ts";
+import { component, figures, queueLines, runLine, WIDE, wrap } from "./format.ts";
 
 export const renderCall: NonNullable<ToolDefinition["renderCall"]> = (raw, theme, { expanded }) => {
   const { agent, resume, task = "" } = (raw ?? {}) as { agent?: string; resume?: string; task?: string };
@@ -35,7 +36,7 @@ export const renderRun: NonNullable<ToolDefinition["renderResult"]> = (
   });
 };
 
-export const renderMail: MessageRenderer = ({ content, details }, { expanded, keyHint }, theme) => {
+export const renderResultMessage: MessageRenderer = ({ content, details }, { expanded, keyHint }, theme) => {
   const runs = (details as Partial<Carried> | undefined)?.runs ?? [];
   const text = body(contentText(content));
   const box = new Box(1, 1, (line) => theme.bg("customMessageBg", line));

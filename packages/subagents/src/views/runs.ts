@@ -1,29 +1,33 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
-import type { Parent } from "../parent/session.ts";
-import type { Family } from "../runs/family.ts";
-import { isLive, type RunState } from "../runs/state.ts";
-import { causes, STATUS } from "../wording.ts";
+import type { RunState } from "../data/run.ts";
+import { isLive } from "../data/run.ts";
+import type { RunManager } from "../runs/manager.ts";
+import { causes, oneLine, STATUS } from "../wording.ts";
 import { type Action, follow, transcriptLines } from "./follow.ts";
-import { NO_PAINT, oneLine } from "./format.ts";
+import { NO_PAINT } from "./format.ts";
 
 /** `/subagents [id or name]` */
-export async function manageRuns({ family }: Parent, wanted: string, ctx: ExtensionCommandContext): Promise<void> {
-  if (!family || family.runs.length === 0) return ctx.ui.notify("No subagent has run in this session.", "info");
-  if (wanted && !family.find(wanted)) return warn(ctx, `No run has the id or name "${wanted}".`);
-  const id = (wanted ? family.find(wanted) : await pick(family, ctx))?.id;
+export async function manageRuns(
+  manager: RunManager | undefined,
+  wanted: string,
+  ctx: ExtensionCommandContext,
+): Promise<void> {
+  if (!manager || manager.runs.length === 0) return ctx.ui.notify("No subagent has run in this session.", "info");
+  if (wanted && !manager.find(wanted)) return warn(ctx, `No run has the id or name "${wanted}".`);
+  const id = (wanted ? manager.find(wanted) : await pick(manager, ctx))?.id;
   if (!id) return;
   for (;;) {
     const action =
-      ctx.mode === "tui" ? await follow(family, id, ctx) : await chooseAction(family.find(id) as RunState, ctx);
+      ctx.mode === "tui" ? await follow(manager, id, ctx) : await chooseAction(manager.find(id) as RunState, ctx);
     if (!action) return;
-    await act(action, family, family.find(id) as RunState, ctx);
+    await act(action, manager, manager.find(id) as RunState, ctx);
     if (ctx.mode !== "tui" || action === "stop") return;
   }
 }
 
-async function pick(family: Family, ctx: ExtensionCommandContext): Promise<RunState | undefined> {
-  const runs = family.runs.reverse().sort((a, b) => Number(isLive(b)) - Number(isLive(a)));
+async function pick(manager: RunManager, ctx: ExtensionCommandContext): Promise<RunState | undefined> {
+  const runs = manager.runs.reverse().sort((a, b) => Number(isLive(b)) - Number(isLive(a)));
   const labels = runs.map((run) => `${oneLine(run.name, 24)} · ${STATUS[run.status]} · ${run.id}`);
   return runs[labels.indexOf((await ctx.ui.select("Subagents", labels)) ?? "")];
 }
@@ -38,12 +42,12 @@ async function chooseAction(run: RunState, ctx: ExtensionCommandContext): Promis
 
 async function act(
   action: NonNullable<Action>,
-  family: Family,
+  manager: RunManager,
   run: RunState,
   ctx: ExtensionCommandContext,
 ): Promise<void> {
-  if (action === "stop") return family.stop(run.id, "stopped", causes.byUser);
+  if (action === "stop") return manager.stop(run.id, causes.byUser);
   const message = await ctx.ui.input(`Message for ${oneLine(run.name)}`);
-  if (message?.trim() && !family.steer(run.id, message))
+  if (message?.trim() && !manager.steer(run.id, message))
     warn(ctx, `"${run.name}" ended before it could get this: ${message}`);
 }

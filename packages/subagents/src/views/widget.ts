@@ -1,6 +1,7 @@
-import type { Parent } from "../parent/session.ts";
-import type { Family } from "../runs/family.ts";
-import { isLive, type RunState } from "../runs/state.ts";
+import type { RunState } from "../data/run.ts";
+import { isLive } from "../data/run.ts";
+import type { Parent } from "../pi/parent.ts";
+import type { RunManager } from "../runs/manager.ts";
 import { component, NO_PAINT, type Paint, queueLines, runLine } from "./format.ts";
 
 const KEY = "subagents";
@@ -8,25 +9,25 @@ const ROWS = 6;
 const REFRESH_MS = 250;
 
 /** Keeps a list of the live runs above the editor, for as long as there are any. */
-export function showWidget({ ctx, gone }: Parent, family: Family): void {
+export function showWidget({ ctx, gone }: Parent, manager: RunManager): void {
   if (!ctx.hasUI) return;
   let timer: NodeJS.Timeout | undefined;
   let last = "";
 
   function refresh(): void {
-    const plain = widgetLines(family.runs, NO_PAINT, 100);
+    const plain = widgetLines(manager.runs, NO_PAINT, 100);
     timer = plain.length > 0 ? setTimeout(refresh, REFRESH_MS).unref() : undefined;
     if (plain.join("\n") === last) return;
     last = plain.join("\n");
     // An RPC client takes only text.
     if (plain.length === 0 || ctx.mode !== "tui") ctx.ui.setWidget(KEY, plain.length > 0 ? plain : undefined);
-    else ctx.ui.setWidget(KEY, (_tui, theme) => component((width) => widgetLines(family.runs, theme, width)));
+    else ctx.ui.setWidget(KEY, (_tui, theme) => component((width) => widgetLines(manager.runs, theme, width)));
   }
 
   const wake = (): void => {
     timer ??= setTimeout(refresh, REFRESH_MS).unref();
   };
-  const unsubscribe = family.changes.subscribe(wake);
+  const unsubscribe = manager.subscribe(wake);
   gone.addEventListener("abort", () => {
     unsubscribe();
     clearTimeout(timer);

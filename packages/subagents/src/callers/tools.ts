@@ -1,0 +1,135 @@
+// The three tools through which the model, or a script of the model's, starts and follows runs.
+
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { RunState } from "../data/run.ts";
+import { isLive, resultKey, withoutAnswer } from "../data/run.ts";
+import type { Call } from "../declarations.ts";
+import { textResult } from "../declarations.ts";
+import { start } from "../parent/delegate.ts";
+import type { Host } from "../parent/lifecycle.ts";
+import { managerOf } from "../parent/open.ts";
+import type { Delivery, RunManager } from "../runs/manager.ts";
+import type { Carried, PendingMessage } from "../storage/ledger.ts";
+import { streamProgress } from "../views/progress.ts";
+import { causes, refusals, toParent } from "../wording.ts";
+
+const WAIT_MS = 120_000;
+
+export async function delegate(
+  host: Host,
+  { id: callId, args, signal, onUpdate }: Call<"subagent">,
+): Promise<AgentToolResult<unknown>> {
+  const kind = callerOf(callId);
+  const { id } = await start(host, args, { kind, callId, resultTo: "call" });
+  const manager = managerOf(host);
+  const current = (): RunState => manager.get(id);
+  // The user can send the run to the background meanwhile.
+  const isOurs = (): boolean => current().resultTo === "call";
+  const stopStreaming = streamProgress(manager, current, onUpdate);
+  const over = (): boolean => !isOurs() || !isLive(current());
+  const aborted = !over() && !(await manager.activity.waitingFor(() => manager.until(over, { signal })));
+  stopStreaming();
+  if (!isOurs()) return inBackground(current());
+  if (aborted) await manager.stop(id, causes.byUser);
+  if (kind === "model") {
+    return {
+      ...giveToModel(manager, current()),
+      isError: !["done", "waiting", "turn_limit"].includes(current().status),
+    };
+  }
+  if (aborted) {
+    // The script has been aborted too, so the model gets what the child found as a message.
+    manager.redirect(id, "conversation");
+    throw new Error(causes.byUser);
+  }
+  // A script reads `status`; an error would make its call throw.
+  return giveToScript(manager, current());
+}
+
+export async function getResult(
+  host: Host,
+  { id: callId, args, signal }: Call<"get_subagent_result">,
+): Promise<AgentToolResult<unknown>> {
+  const manager = managerOf(host);
+  const byModel = callerOf(callId) === "model";
+  const id = args.id ? manager.get(args.id).id : undefined;
+  const isQuestion = ({ runId }: PendingMessage): boolean => manager.get(runId).status === "waiting";
+  if (args.wait) {
+    const watched = manager.runs.filter((run) => isLive(run) && (id ?? run.id) === run.id);
+    const over = (): boolean =>
+      watched.every((run) => !isLive(manager.get(run.id))) || (byModel && manager.pending.some(isQuestion));
+    await manager.activity.waitingFor(() => manager.until(over, { signal, ms: WAIT_MS }));
+  }
+  if (id && !byModel) return giveToScript(manager, manager.get(id));
+  if (id) return giveToModel(manager, manager.get(id), args.wait ? isQuestion : undefined);
+  const { texts, details } = args.wait ? takeAll(manager, byModel) : { texts: [], details: undefined };
+  const text = [toParent.list(manager.runs), ...texts].join("\n\n");
+  return { ...textResult(text), details, structuredContent: { id: "", status: "list", text } };
+}
+
+export async function steer(
+  host: Host,
+  { id: callId, args }: Call<"steer_subagent">,
+): Promise<AgentToolResult<unknown>> {
+  const manager = managerOf(host);
+  const run = manager.get(args.id);
+  if (args.stop) {
+    await manager.stop(run.id, causes.byParent);
+    const { content, details } = (callerOf(callId) === "model" ? giveToModel : giveToScript)(
+      manager,
+      manager.get(run.id),
+    );
+    return { content, details };
+  }
+  if (!args.message?.trim()) throw new Error(refusals.steerNeeds);
+  if (!manager.steer(run.id, args.message)) throw new Error(refusals.notLive(run));
+  return textResult(toParent.steered(run));
+}
+
+/** Pi names a script's call after the call that runs the script. */
+function callerOf(callId: string): "model" | "script" {
+  return /\/\d+$/.test(callId) ? "script" : "model";
+}
+
+function inBackground(run: RunState): AgentToolResult<unknown> {
+  const text = toParent.started(run);
+  return { ...textResult(text), details: { runs: [run] }, structuredContent: { id: run.id, status: run.status, text } };
+}
+
+/** The run's result and notes, and the other messages that `also` picks. None of them is then sent as a message. */
+function giveToModel(
+  manager: RunManager,
+  run: RunState,
+  also?: (message: PendingMessage) => boolean,
+): AgentToolResult<unknown> {
+  const { texts, details } = manager.take((message) => message.runId === run.id || Boolean(also?.(message)));
+  const report = toParent.report(run);
+  const delivered = isLive(run) ? details.delivered : [...new Set([...details.delivered, resultKey(run)])];
+  return resultOf(run, [...texts.filter((text) => text !== report), report], delivered);
+}
+
+/** A script gets the result alone. Notes, and how to take a worktree's changes, still reach the model as a message. */
+function giveToScript(manager: RunManager, run: RunState): AgentToolResult<unknown> {
+  if (!isLive(run) && !run.worktree) manager.markDelivered(run);
+  else if (!isLive(run) && run.resultTo === "call") manager.redirect(run.id, "model");
+  return resultOf(run, [toParent.report(run)], []);
+}
+
+function takeAll(manager: RunManager, byModel: boolean): Partial<Delivery> & Pick<Delivery, "texts"> {
+  if (byModel) return manager.take(() => true);
+  const ended = manager.runs.filter(
+    (run) => !run.worktree && manager.pending.some(({ key }) => key === resultKey(run)),
+  );
+  for (const run of ended) manager.markDelivered(run);
+  return { texts: ended.map(toParent.report) };
+}
+
+function resultOf(run: RunState, texts: string[], delivered: string[]): AgentToolResult<unknown> {
+  const { id, status, data } = run;
+  const text = status === "done" ? run.text : toParent.report(run);
+  return {
+    content: [{ type: "text", text: texts.join("\n\n") }],
+    details: { delivered, runs: [withoutAnswer(run)] } satisfies Carried,
+    structuredContent: { id, status, text, ...(data === undefined ? {} : { data }) },
+  };
+}

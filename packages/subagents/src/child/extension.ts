@@ -1,0 +1,49 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { answer, moveToolProse } from "@pi-kin/prompt-sections";
+import type { Channel, Command, Launch } from "../data/protocol.ts";
+import { DIALOGS_CLOSED } from "../data/protocol.ts";
+import { registerTools, textResult } from "../declarations.ts";
+import { refusals, toChild } from "../wording.ts";
+import { limitTools } from "./authority.ts";
+import { shapeRequests } from "./requests.ts";
+import { shareRouting } from "./routing.ts";
+import { takeTurns } from "./turns.ts";
+
+const MAX_NOTES = 20;
+
+/** What this extension does in a child session. It must load first, so that it refuses a call before a guard asks. */
+export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel): void {
+  answer(pi.events, "identity", () => launch.identity);
+  if (launch.spec.head.kind === "own") moveToolProse(pi);
+  shapeRequests(pi, launch);
+  shareRouting(pi, launch.spec);
+  limitTools(pi, launch.spec);
+  const turns = takeTurns(pi, launch, channel);
+  let notes = 0;
+
+  registerTools(pi, {
+    async ask_parent({ args }) {
+      turns.ask(args.question);
+      return { ...textResult(toChild.asked), terminate: true };
+    },
+    async notify_parent({ args }) {
+      if (++notes > MAX_NOTES) throw new Error(refusals.tooManyNotes);
+      channel.report({ type: "note", message: args.message });
+      return textResult(toChild.notified);
+    },
+    async call_tool({ args, ctx, onUpdate }) {
+      const { result, isError } = await ctx.executeTool(args.name, args.args ?? {}, { onUpdate });
+      return { content: result.content, details: result.details, isError };
+    },
+  });
+}
+
+export function registerChildOverIpc(pi: ExtensionAPI, launch: Launch): void {
+  // Not over IPC, where it could overtake the next dialog.
+  pi.on("ui_prompt_end", (_event, ctx) => ctx.ui.setStatus(DIALOGS_CLOSED, undefined));
+  registerChild(pi, launch, {
+    // Sending fails only when the parent is gone, and then this process is already ending.
+    report: (report) => void process.send?.(report, undefined, undefined, () => undefined),
+    onCommand: (obey) => void process.on("message", (command) => obey(command as Command)),
+  });
+}

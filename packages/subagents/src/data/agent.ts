@@ -1,0 +1,36 @@
+import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { AgentRules } from "@pi-kin/prompt-sections";
+import type { ContextName, Flags } from "./contexts.ts";
+
+/** An agent, as its file defines it. */
+export interface Agent {
+  name: string;
+  file: string;
+  source: "built-in" | "user" | "project";
+  role: string;
+  description: string;
+  displayName?: string;
+  color?: string;
+  enabled: boolean;
+  /** As written. Undefined means the parent's. */
+  tools?: string[];
+  disallowedTools: string[];
+  model?: string;
+  thinking?: ThinkingLevel;
+  context?: ContextName;
+  flags: Partial<Flags>;
+  skills: string[];
+  maxTurns?: number;
+  timeout?: number;
+  background?: boolean;
+  worktree?: boolean;
+  isolation?: "process";
+  cwd?: string;
+  excludeExtensions: string[];
+  memory?: "user" | "project" | "local";
+  permissions: AgentRules[];
+  /** Why it cannot run: file, line and cause. */
+  refusal?: string;
+  /** What was ignored, for `/agents`. */
+  notes: string[];
+}

@@ -1,0 +1,35 @@
+import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+
+/** What a caller asks for: the `subagent` tool's arguments. */
+export interface RunRequest {
+  task: string;
+  name?: string;
+  agent?: string;
+  context?: string;
+  background?: boolean;
+  model?: string;
+  thinking?: ThinkingLevel;
+  cwd?: string;
+  worktree?: boolean;
+  isolation?: "process";
+  timeout?: number;
+  maxTurns?: number;
+  resume?: string;
+  schema?: Record<string, unknown>;
+}
+
+export interface Caller {
+  kind: "model" | "script" | "user" | "extension";
+  /** The id of the `subagent` call, for the model and its scripts. */
+  callId?: string;
+  resultTo: ResultTo;
+}
+
+/**
+ * Who gets a run's result.
+ * - `call`: the tool call that waits for it. A background run has `model` instead.
+ * - `model`: the conversation, as a message that starts a turn.
+ * - `conversation`: the conversation, with no turn.
+ * - `caller`: only whoever reads it from the manager. The model never sees it.
+ */
+export type ResultTo = "call" | "model" | "conversation" | "caller";

@@ -1,0 +1,76 @@
+import type { JsonValue, Usage } from "@earendil-works/pi-ai";
+import type { Caller, ResultTo } from "./request.ts";
+import type { Worktree } from "./worktree.ts";
+
+export type End = "done" | "failed" | "timed_out" | "turn_limit" | "stopped" | "interrupted";
+/** `waiting` has asked its parent a question. Like the ends, it goes back to `queued` when it is resumed. */
+export type Status = "queued" | "running" | "waiting" | End;
+
+/** A run as it stands. Only the `RunManager` makes new states. */
+export interface RunState {
+  readonly id: string;
+  readonly name: string;
+  readonly agent: string;
+  readonly color?: string;
+  readonly context: string;
+  readonly model: { provider: string; id: string };
+  readonly sessionId: string;
+  readonly transcript: string;
+  /** Where the child's own entries start in the transcript, in bytes. */
+  readonly ownOffset: number;
+  readonly worktree?: Worktree;
+  /** The number of the attempt, from 1: each `resume` starts another. The fields below are about the latest. */
+  readonly leg: number;
+  /** Where the attempt's entries start in the transcript, in bytes. */
+  readonly legOffset: number;
+  /** Like `startedBy` and `resultTo`, absent from runs that the first release stored. */
+  readonly task?: string;
+  readonly startedBy?: Caller["kind"];
+  readonly resultTo?: ResultTo;
+  readonly status: Status;
+  /** Set while it is held up by the queue or by a dialog. `activity` says the same in words. */
+  readonly waitsFor?: "slot" | "user";
+  /** What it is doing, or why it waits. */
+  readonly activity: string;
+  readonly startedAt?: number;
+  readonly endedAt?: number;
+  readonly turns: number;
+  readonly usage: Usage;
+  /** Its latest tool calls, a line each. */
+  readonly calls: readonly string[];
+  /** Its answer, its question, or what it had found when it was cut short. */
+  readonly text: string;
+  readonly data?: JsonValue;
+  /** What it sent with `notify_parent`, when its result goes to its caller alone. */
+  readonly notes?: readonly string[];
+  readonly cause?: string;
+  readonly worktreeNote?: string;
+}
+
+export type Ending = Pick<RunState, "cause" | "data" | "worktreeNote"> & { status: End | "waiting"; text: string };
+
+export function isLive({ status }: Pick<RunState, "status">): boolean {
+  return status === "queued" || status === "running";
+}
+
+/** Names the result of the latest attempt, in the record of what has been delivered. */
+export const resultKey = ({ id, leg }: RunState): string => `${id}:${leg}`;
+
+export const NO_USAGE: Usage = {
+  input: 0,
+  output: 0,
+  cacheRead: 0,
+  cacheWrite: 0,
+  totalTokens: 0,
+  cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 },
+};
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  const sum = <Keys extends string>(x: Record<Keys, number>, y: Record<Keys, number>, keys: Keys[]) =>
+    Object.fromEntries(keys.map((key) => [key, x[key] + (y[key] ?? 0)])) as Record<Keys, number>;
+  const kinds = ["input", "output", "cacheRead", "cacheWrite"] as const;
+  return { ...sum(a, b, [...kinds, "totalTokens"]), cost: sum(a.cost, b.cost, [...kinds, "total"]) };
+}
+
+/** For the `details` of a message, whose text has the answer already. */
+export const withoutAnswer = (run: RunState): RunState => ({ ...run, text: "", data: undefined, notes: undefined });

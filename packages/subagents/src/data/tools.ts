@@ -1,0 +1,29 @@
+// Tool names, and which of them a child may call.
+export const PARENT_TOOLS: readonly string[] = ["subagent", "get_subagent_result", "steer_subagent"];
+export const CHILD_TOOLS: readonly string[] = ["ask_parent", "notify_parent", "call_tool"];
+
+/** Tool names, in which `*` is any run of characters. */
+export interface Grant {
+  allow: string[];
+  deny: string[];
+}
+
+export function isGranted({ allow, deny }: Grant, tool: string): boolean {
+  const hit = (pattern: string): boolean => matches(pattern, tool);
+  const allowed = allow.includes(tool) || allow.some((pattern) => pattern.endsWith("*") && hit(pattern));
+  return allowed && !PARENT_TOOLS.includes(tool) && !deny.some(hit);
+}
+
+export function matches(pattern: string, name: string): boolean {
+  const plain = (text: string): string => text.toLowerCase().replaceAll("-", "_");
+  const text = plain(name);
+  const [first = "", ...rest] = plain(pattern).split("*");
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const piece of rest) {
+    const found = at < 0 ? -1 : text.indexOf(piece, at);
+    at = found < 0 ? -1 : found + piece.length;
+  }
+  return at >= 0 && text.slice(at).endsWith(last);
+}

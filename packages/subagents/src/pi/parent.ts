@@ -1,0 +1,61 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { AgentSession, ExtensionAPI, ExtensionContext, ToolInfo } from "@earendil-works/pi-coding-agent";
+import type { Project } from "@pi-kin/prompt-sections/project";
+import type { Agent } from "../data/agent.ts";
+import type { ParentSetup, ParentTools } from "../data/snapshot.ts";
+import type { Settings } from "../settings.ts";
+import { commandLine } from "./command-line.ts";
+
+/** A session that can delegate, from its `session_start` to its `session_shutdown`. */
+export interface Parent {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  /** Undefined on a Pi that private.ts cannot reach into. */
+  session: AgentSession | undefined;
+  sessionId: string;
+  agentDir: string;
+  packageDir: string;
+  project: Project;
+  trusted: boolean;
+  /** Fires when `pi` and `ctx` are about to go stale. */
+  gone: AbortSignal;
+  /** Read once, so that the prompt stays the same until `/reload`. */
+  agents(): readonly Agent[];
+  /** Read again after each request, so that an edit needs no `/reload` and siblings cost one read. */
+  settings(): Settings;
+  lastRequest(): { transcript: AgentMessage[]; sent: AgentMessage[] } | undefined;
+  /** Each text is shown once. */
+  warn(problem: string): void;
+}
+
+const FILE_TOOLS = ["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
+
+export function setupOf(parent: Parent): ParentSetup {
+  const { pi, ctx, sessionId, trusted } = parent;
+  return {
+    sessionId,
+    cwd: ctx.cwd,
+    trusted,
+    model: ctx.model as Model<Api>,
+    thinking: pi.getThinkingLevel(),
+    availableModels: ctx.modelRegistry.getAvailable(),
+    tools: toolsOf(parent),
+    replacesFileTools: pi.getAllTools().some((tool) => FILE_TOOLS.includes(tool.name) && !isBuiltIn(tool)),
+  };
+}
+
+function toolsOf({ pi }: Parent): ParentTools {
+  const { tools = [], noBuiltinTools } = commandLine();
+  const active = pi.getActiveTools();
+  // Pi does not register what an allowlist or `--exclude-tools` leaves out. These two flags only switch tools off.
+  const leftOut = (tool: ToolInfo): boolean =>
+    !active.includes(tool.name) && (tools.includes(`-${tool.name}`) || (noBuiltinTools === true && isBuiltIn(tool)));
+  return {
+    registered: pi.getAllTools().filter((tool) => !leftOut(tool)),
+    active,
+    pending: pi.getPendingNamespaces().map(({ namespace }) => namespace.name),
+  };
+}
+
+const isBuiltIn = ({ name, sourceInfo }: ToolInfo): boolean => sourceInfo.path === `builtin:${name}`;

@@ -1,0 +1,209 @@
+import { mkdirSync } from "node:fs";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { FileEntry } from "@earendil-works/pi-coding-agent";
+import type { Report, Settled } from "../data/protocol.ts";
+import type { End, Ending, RunState } from "../data/run.ts";
+import { addUsage } from "../data/run.ts";
+import type { Spec } from "../data/spec.ts";
+import type { Parent } from "../pi/parent.ts";
+import type { Pool } from "../queue/pools.ts";
+import type { Slot } from "../queue/queue.ts";
+import type { DialogQueue } from "../runners/dialogs.ts";
+import { startInProcess } from "../runners/in-process.ts";
+import { endLeftovers } from "../runners/leftovers.ts";
+import { startOwnProcess } from "../runners/own-process.ts";
+import { type Child, prepareStart } from "../runners/runner.ts";
+import { readAnswer } from "../schema-answers.ts";
+import { unlessAborted } from "../waiting.ts";
+import { causes, toChild } from "../wording.ts";
+import { closeWorktree, openWorktree } from "../worktrees/worktree.ts";
+import { Clock } from "./clock.ts";
+
+const CALLS_KEPT = 30;
+
+/** What an attempt needs from the manager. */
+export interface AttemptOwner {
+  /** Waits out a `/reload`. */
+  parent(): Promise<Parent>;
+  dialogs: DialogQueue;
+  update(change: (state: RunState) => Partial<RunState>): void;
+  note(message: string): void;
+}
+
+export interface AttemptPlan {
+  spec: Spec;
+  prefix?: AgentMessage[];
+  transcript: string;
+  /** For a new run: what the transcript starts with. */
+  entries?: FileEntry[];
+  pool: Pool;
+  /** For a resumed run: what its parent says now. */
+  messages: string[];
+}
+
+/** One attempt at a run: from a start or a resume, through the queue and the child, to an end or a question. */
+export class Attempt {
+  private readonly stopper = new AbortController();
+  private readonly plan: AttemptPlan;
+  private readonly owner: AttemptOwner;
+  private readonly slot: Slot;
+  /** Messages that the child gets before its next turn. */
+  private readonly inbox: string[];
+  private readonly replies: string[] = [];
+  private child: Child | undefined;
+  private clock: Clock | undefined;
+  private settle: ((end: Settled) => void) | undefined;
+  private usedShell = false;
+
+  constructor(plan: AttemptPlan, owner: AttemptOwner, slot: Slot) {
+    this.plan = plan;
+    this.owner = owner;
+    this.slot = slot;
+    this.inbox = [...plan.messages];
+  }
+
+  /** False when it is too late. */
+  steer(message: string): boolean {
+    if (!this.stopper.signal.aborted) this.inbox.push(toChild.steer(message));
+    return !this.stopper.signal.aborted;
+  }
+
+  /** The first reason to stop is the one reported. */
+  stop(status: End, cause: string): void {
+    this.stopper.abort({ status, cause });
+  }
+
+  /** Never rejects. The caller gives up the slot in the queue. */
+  async run(): Promise<Ending> {
+    const { signal } = this.stopper;
+    const { spec } = this.plan;
+    const outcome = await this.work().catch((error: Error): Partial<Ending> & Pick<Ending, "status"> =>
+      signal.aborted ? signal.reason : { status: "failed", cause: error.message },
+    );
+    this.stopper.abort();
+    this.clock?.hold();
+    await this.child?.close();
+    // A child that has asked a question may need its server again after the answer.
+    const resumed = this.plan.messages.length > 0;
+    if ((this.usedShell || resumed) && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
+    const worktreeNote = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
+    const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
+    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, worktreeNote };
+  }
+
+  private async work(): Promise<Partial<Ending> & Pick<Ending, "status">> {
+    const { spec } = this.plan;
+    const { signal } = this.stopper;
+    await this.awaitTurn();
+    signal.throwIfAborted();
+    this.clock = new Clock(spec.timeout, () => this.stop("timed_out", causes.timedOut(spec.timeout)));
+    const child = await this.startChild(this.clock);
+    for (let corrected = false; ; ) {
+      const settled = new Promise<Settled>((resolve) => {
+        this.settle = resolve;
+      });
+      await this.awaitTurn();
+      signal.throwIfAborted();
+      child.send({ type: "prompt", messages: this.inbox.splice(0) });
+      const end = await unlessAborted(settled, signal);
+      this.slot.replied();
+      if (end.status === "waiting") return { status: "waiting", text: end.question };
+      if (end.status === "failed" || end.status === "stopped") return end;
+      // A message that came during its last turn gets another.
+      if (end.status === "done" && this.inbox.length > 0) continue;
+      const text = this.replies.at(-1) ?? "";
+      const answer = spec.schema && readAnswer(text, spec.schema);
+      const data = answer && "data" in answer ? answer.data : undefined;
+      if (end.status === "turn_limit") return { status: "turn_limit", cause: causes.turnLimit(spec.maxTurns), data };
+      if (!answer || "data" in answer)
+        return { status: "done", data, text: text || (this.replies.findLast(Boolean) ?? "") };
+      if (corrected) return { status: "failed", cause: causes.offSchema(answer.problem), text };
+      corrected = true;
+      this.inbox.push(toChild.correct(answer.problem));
+    }
+  }
+
+  private async startChild(clock: Clock): Promise<Child> {
+    const { spec, transcript } = this.plan;
+    const { signal } = this.stopper;
+    if (spec.worktree) {
+      await openWorktree(spec.worktree);
+      mkdirSync(spec.cwd, { recursive: true }); // It may be a folder that git ignores.
+    }
+    for (let { entries } = this.plan; ; entries = undefined) {
+      const parent = await unlessAborted(this.owner.parent(), signal);
+      try {
+        this.child = (spec.isolation ? startOwnProcess : startInProcess)({
+          ...(await prepareStart(parent, this.plan)),
+          transcript,
+          entries,
+          dialogs: this.owner.dialogs.dialogsFor({
+            name: spec.name,
+            signal,
+            offTheClock: (work) => this.inDialog(clock, work),
+          }),
+          onReport: (report) => this.onReport(report),
+          onFailure: (cause) => this.stop("failed", cause),
+        });
+        await unlessAborted(this.child.ready, signal);
+        return this.child;
+      } catch (error) {
+        // A `/reload` made the parent stale in the middle of the start. Start again from the new one.
+        if (!parent.gone.aborted || signal.aborted) throw error;
+        await this.child?.close();
+      }
+    }
+  }
+
+  private inDialog<T>(clock: Clock, work: Promise<T>): Promise<T> {
+    this.owner.update(() => ({ activity: "waits for the user", waitsFor: "user" }));
+    return clock
+      .heldDuring(work)
+      .finally(() => this.owner.update(({ calls }) => ({ activity: calls.at(-1) ?? "thinking", waitsFor: undefined })));
+  }
+
+  private async awaitTurn(): Promise<void> {
+    const { exclusive, slots } = this.plan.pool;
+    const activity = exclusive ? causes.localServer : causes.atLimit(slots);
+    if (!this.slot.isReady()) this.owner.update(() => ({ status: "queued", activity, waitsFor: "slot" }));
+    const turn = this.slot.turn(this.stopper.signal);
+    await (this.clock?.heldDuring(turn) ?? turn);
+    if (this.stopper.signal.aborted) return;
+    this.owner.update(({ startedAt = Date.now() }) => ({
+      status: "running",
+      activity: "thinking",
+      waitsFor: undefined,
+      startedAt,
+    }));
+  }
+
+  private onReport(report: Report): void {
+    switch (report.type) {
+      case "reply":
+        this.replies.push(report.text);
+        this.slot.replied();
+        this.owner.update(({ turns }) => ({ turns: turns + 1 }));
+        break;
+      case "usage":
+        this.owner.update(({ usage }) => ({ usage: addUsage(usage, report.usage) }));
+        break;
+      case "call":
+        this.usedShell ||= report.tool === "bash" || report.tool === "powershell";
+        this.owner.update(({ calls }) => ({
+          activity: report.summary,
+          calls: [...calls, report.summary].slice(-CALLS_KEPT),
+        }));
+        break;
+      case "note":
+        this.owner.note(report.message);
+        break;
+      case "turn":
+        void this.awaitTurn().then(() => {
+          if (!this.stopper.signal.aborted) this.child?.send({ type: "go", messages: this.inbox.splice(0) });
+        });
+        break;
+      case "settled":
+        this.settle?.(report.end);
+    }
+  }
+}

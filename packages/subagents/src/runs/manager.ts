@@ -1,0 +1,290 @@
+import { nearest } from "../data/nearest.ts";
+import type { ResultTo } from "../data/request.ts";
+import type { End, Ending, RunState } from "../data/run.ts";
+import { isLive, NO_USAGE, resultKey, withoutAnswer } from "../data/run.ts";
+import type { Parent } from "../pi/parent.ts";
+import { DialogQueue } from "../runners/dialogs.ts";
+import { endLeftovers } from "../runners/leftovers.ts";
+import type { Carried, Line, PendingMessage, StoredLine } from "../storage/ledger.ts";
+import { LEDGER } from "../storage/ledger.ts";
+import { Store } from "../storage/store.ts";
+import { Changes } from "../waiting.ts";
+import { causes, RESULT_MESSAGE, refusals, toParent } from "../wording.ts";
+import { closeWorktree } from "../worktrees/worktree.ts";
+import type { AttemptOwner, AttemptPlan } from "./attempt.ts";
+import { Attempt } from "./attempt.ts";
+import { Outbox, resultMessage } from "./outbox.ts";
+import { ParentActivity } from "./parent-activity.ts";
+import type { Recovered } from "./recovery.ts";
+
+const MAX_NOTE = 4000;
+
+/** What a start says about a run. The manager adds the rest of its state. */
+export type RunIdentity = Omit<
+  RunState,
+  "leg" | "legOffset" | "status" | "activity" | "turns" | "usage" | "calls" | "text"
+>;
+
+/** Results and notes as a tool result or a message holds them. */
+export interface Delivery {
+  texts: string[];
+  details: Carried;
+}
+
+/**
+ * Owns a session's runs: nothing else changes a run or the outbox. It outlives `/reload`, when the parent is detached
+ * and a new one attached. Whatever needs a parent in between waits for it.
+ */
+export class RunManager {
+  readonly store: Store;
+  readonly sessionId: string;
+  readonly activity: ParentActivity = new ParentActivity(this);
+  /** Undefined during `/reload`. */
+  parent: Parent | undefined;
+  private readonly changes = new Changes();
+  private readonly outbox = new Outbox();
+  private readonly states = new Map<string, RunState>();
+  private readonly attempts = new Map<string, Attempt>();
+  private readonly dialogs = new DialogQueue(() => this.whenAttached());
+  private deferred: ((parent: Parent) => void)[] = [];
+
+  constructor(parent: Parent) {
+    this.sessionId = parent.sessionId;
+    this.store = new Store(parent);
+    this.parent = parent;
+  }
+
+  get runs(): RunState[] {
+    return [...this.states.values()];
+  }
+
+  get liveCount(): number {
+    return this.attempts.size;
+  }
+
+  /** Results and notes that the parent has not had yet. */
+  get pending(): readonly PendingMessage[] {
+    return this.outbox.pending;
+  }
+
+  /** By id, else the latest of that name. */
+  find(idOrName: string): RunState | undefined {
+    return this.states.get(idOrName) ?? this.runs.findLast(({ name }) => name.toLowerCase() === idOrName.toLowerCase());
+  }
+
+  /** As `find`, but throws with the nearest names. */
+  get(idOrName: string): RunState {
+    const run = this.find(idOrName.trim());
+    if (run) return run;
+    const names = this.runs.map(({ name }) => name);
+    throw new Error(refusals.unknownRun(idOrName, nearest(idOrName, names)));
+  }
+
+  /** Calls `listener` after each change of any run. An ending is announced before its result is delivered. */
+  subscribe(listener: () => void): () => void {
+    return this.changes.subscribe(listener);
+  }
+
+  /** Resolves true once `holds` is true, or false when the signal fires or `ms` have passed. */
+  until(holds: () => boolean, limits?: { signal?: AbortSignal; ms?: number }): Promise<boolean> {
+    return this.changes.until(holds, limits);
+  }
+
+  /** The run once it has ended or asked a question, or as it stands when the signal fires. */
+  async wait(id: string, signal?: AbortSignal): Promise<RunState> {
+    await this.until(() => !isLive(this.get(id)), { signal });
+    return this.get(id);
+  }
+
+  /** Starts a new run, or the next attempt of one that is not live. */
+  start(identity: RunIdentity, plan: AttemptPlan): RunState {
+    const { id } = identity;
+    const state: RunState = {
+      ...identity,
+      leg: (this.states.get(id)?.leg ?? 0) + 1,
+      legOffset: this.store.sizeOf(plan.transcript),
+      status: "queued",
+      activity: "starting",
+      turns: 0,
+      usage: NO_USAGE,
+      calls: [],
+      text: "",
+    };
+    this.write({ run: state });
+    this.states.set(id, state);
+    const slot = this.activity.queue.join(plan.pool);
+    let notes = 0;
+    const owner: AttemptOwner = {
+      parent: () => this.whenAttached(),
+      dialogs: this.dialogs,
+      update: (change) => this.attempts.get(id) === attempt && this.update(id, change),
+      note: (message) => this.note(id, ++notes, message.slice(0, MAX_NOTE)),
+    };
+    const attempt: Attempt = new Attempt(plan, owner, slot);
+    this.attempts.set(id, attempt);
+    void attempt.run().then((ending) => {
+      this.attempts.delete(id);
+      this.end(id, ending);
+      slot.leave();
+    });
+    this.changes.announce();
+    this.activity.lookSoon();
+    return this.get(id);
+  }
+
+  /** False when the run takes no more messages. */
+  steer(id: string, message: string): boolean {
+    return this.attempts.get(id)?.steer(message) ?? false;
+  }
+
+  /** Resolves when the run has ended. One that has ended already stays as it is. */
+  async stop(id: string, cause: string, status: End = "stopped"): Promise<void> {
+    const attempt = this.attempts.get(id);
+    attempt?.stop(status, cause);
+    await this.until(() => !attempt || this.attempts.get(id) !== attempt);
+    if (this.states.get(id)?.status !== "waiting" || status === "interrupted") return;
+    // A run that waits for an answer has no child, but it still has its processes and its worktree.
+    // The call that got its question has returned, so the model hears of the end by message.
+    this.update(id, ({ leg, resultTo }) => ({
+      status: "running",
+      activity: "stopping",
+      leg: leg + 1,
+      usage: NO_USAGE,
+      resultTo: resultTo === "call" ? "model" : resultTo,
+    }));
+    await this.endWithoutChild(id, { status, cause, text: "" });
+  }
+
+  /** Changes who gets a run's result. When the run has ended, the new receiver gets the result now. */
+  redirect(id: string, resultTo: ResultTo): void {
+    this.states.set(id, { ...this.get(id), resultTo });
+    const run = this.get(id);
+    this.record(run);
+    if (resultTo === "caller") this.outbox.take(({ runId }) => runId === id);
+    if (!isLive(run)) this.postResult(run);
+    this.changes.announce();
+  }
+
+  /** Removes the pending messages that `wanted` picks. Putting their `details` in the session marks them delivered. */
+  take(wanted: (message: PendingMessage) => boolean): Delivery {
+    const taken = this.outbox.take(wanted);
+    const runs = [...new Set(taken.map(({ runId }) => runId))].map((id) => withoutAnswer(this.get(id)));
+    return { texts: taken.map(({ text }) => text), details: { delivered: taken.map(({ key }) => key), runs } };
+  }
+
+  /** Marks a result as delivered to a receiver that leaves no trace in the session, such as a script. */
+  markDelivered(run: RunState): void {
+    this.outbox.take(({ key }) => key === resultKey(run));
+    this.write({ delivered: [resultKey(run)] });
+  }
+
+  /** Gives all pending messages, as one, to a parent that is idle or about to settle. */
+  deliver({ suppressWake = false } = {}): void {
+    if (!this.parent || this.pending.length === 0) return;
+    const triggerTurn = !suppressWake && this.pending.some(({ runId }) => this.get(runId).resultTo !== "conversation");
+    const { texts, details } = this.take(() => true);
+    const message = { customType: RESULT_MESSAGE, content: texts.join("\n\n"), display: true, details };
+    this.parent.pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" });
+  }
+
+  /** Takes over the runs that the session records. Those that a dead Pi left behind end as interrupted. */
+  async restore({ runs, undelivered }: Recovered): Promise<void> {
+    for (const run of runs) this.states.set(run.id, run);
+    for (const message of undelivered) this.outbox.post(message);
+    for (const { id, text } of runs.filter(isLive))
+      await this.endWithoutChild(id, { status: "interrupted", cause: causes.piEnded, text });
+    // The user has only opened the session, so the model is not set going.
+    this.deliver({ suppressWake: true });
+  }
+
+  attach(parent: Parent): void {
+    this.parent = parent;
+    for (const action of this.deferred.splice(0)) action(parent);
+    this.activity.lookSoon();
+  }
+
+  detach(): void {
+    this.parent = undefined;
+  }
+
+  /** The session is going away. Its runs are marked, so that they can be resumed when it is opened again. */
+  async close(): Promise<void> {
+    this.activity.stop();
+    await Promise.all([...this.attempts.keys()].map((id) => this.stop(id, causes.sessionClosed, "interrupted")));
+    await Promise.all(this.runs.filter(({ status }) => status === "waiting").map((run) => endLeftovers(run.sessionId)));
+    this.detach();
+    this.store.close();
+  }
+
+  private async endWithoutChild(id: string, ending: Ending): Promise<void> {
+    const { sessionId, worktree } = this.get(id);
+    await endLeftovers(sessionId);
+    this.end(id, { ...ending, worktreeNote: worktree && (await closeWorktree(worktree, false)) });
+  }
+
+  /** Records an attempt's end, counts its usage and posts its result: each exactly once. */
+  private end(id: string, ending: Ending): void {
+    const before = this.get(id);
+    const text = this.store.cap(before, ending.text);
+    const run = { ...before, ...ending, text, activity: "", waitsFor: undefined, endedAt: Date.now() };
+    this.states.set(id, run);
+    this.record(run);
+    const { provider, id: model } = run.model;
+    if (run.usage.totalTokens > 0) {
+      this.withParent(({ pi }) =>
+        pi.appendUsage({ kind: "subagent", provider, model, usage: run.usage, note: run.name }),
+      );
+    }
+    this.postResult(run);
+    this.changes.announce();
+  }
+
+  private note(id: string, number: number, message: string): void {
+    const run = this.get(id);
+    if (run.resultTo === "caller") return void this.update(id, ({ notes = [] }) => ({ notes: [...notes, message] }));
+    const note = { key: `${resultKey(run)}:${number}`, runId: id, text: toParent.note(run, message) };
+    this.write({ note });
+    this.post(note);
+    this.changes.announce();
+  }
+
+  private postResult(run: RunState): void {
+    if (run.resultTo !== "call" && run.resultTo !== "caller") this.post(resultMessage(run));
+  }
+
+  private post(message: PendingMessage): void {
+    const first = this.pending.length === 0;
+    this.outbox.post(message);
+    this.activity.lookSoon(first);
+  }
+
+  private update(id: string, change: (state: RunState) => Partial<RunState>): void {
+    const state = this.get(id);
+    this.states.set(id, { ...state, ...change(state) });
+    this.changes.announce();
+  }
+
+  private record(run: RunState): void {
+    this.write({ run: { ...run, data: undefined, notes: undefined } });
+  }
+
+  private write(line: Line): void {
+    this.withParent(({ pi }) =>
+      pi.appendEntry(LEDGER, { version: 1, parent: this.sessionId, pid: process.pid, ...line } satisfies StoredLine),
+    );
+  }
+
+  private withParent(action: (parent: Parent) => void): void {
+    if (!this.parent) return void this.deferred.push((parent) => this.withParent(() => action(parent)));
+    try {
+      action(this.parent);
+    } catch (error) {
+      // A full disk must not keep a run from ending.
+      this.parent.warn(`A subagent's state could not be saved in the session: ${(error as Error).message}`);
+    }
+  }
+
+  private whenAttached(): Promise<Parent> {
+    return new Promise((resolve) => this.withParent(resolve));
+  }
+}

@@ -1,0 +1,46 @@
+// The record of a session's runs is a list of custom entries in the parent's own session. What the model has been given is read
+// from the session's messages, so no crash can fall between delivering a result and noting that it was delivered.
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { RunState } from "../data/run.ts";
+
+export const LEDGER = "pi-kin.subagents";
+
+/** A result or a note on its way to the parent's model. */
+export interface PendingMessage {
+  key: string;
+  runId: string;
+  text: string;
+}
+
+export type Line =
+  | { run: RunState }
+  | { note: PendingMessage }
+  /** Given to a script, whose calls the session does not keep. */
+  | { delivered: string[] };
+
+/** `pid` is the Pi that wrote it. */
+export type StoredLine = Line & { version: 1; parent: string; pid: number };
+
+/** The `details` of a message or tool result that delivers results or notes. */
+export interface Carried {
+  delivered: string[];
+  runs: RunState[];
+}
+
+/** This session's lines. A session made by `/fork` has copies of another's, which are not its own. */
+export function ledgerLines(entries: SessionEntry[], sessionId: string): StoredLine[] {
+  return entries
+    .flatMap((entry) => (entry.type === "custom" && entry.customType === LEDGER ? [entry.data as StoredLine] : []))
+    .filter((line) => line?.version === 1 && line.parent === sessionId);
+}
+
+export function deliveredKeys(entries: SessionEntry[], lines: Line[]): Set<string> {
+  const carriers = entries.map(
+    (entry) => (entry.type === "message" ? entry.message : entry) as { details?: Partial<Carried> },
+  );
+  const lists = [
+    ...carriers.map(({ details }) => details?.delivered),
+    ...lines.map((line) => "delivered" in line && line.delivered),
+  ];
+  return new Set(lists.flatMap((keys) => (Array.isArray(keys) ? keys : [])));
+}

@@ -1,0 +1,100 @@
+// A transcript is an ordinary Pi session file.
+
+import { readFileSync } from "node:fs";
+import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
+import {
+  CURRENT_SESSION_VERSION,
+  type FileEntry,
+  parseSessionEntries,
+  type SessionEntry,
+} from "@earendil-works/pi-coding-agent";
+import type { Conversation, ToolCallOrigin } from "../data/snapshot.ts";
+import type { Spec } from "../data/spec.ts";
+import { toChild } from "../wording.ts";
+import { LEDGER } from "./ledger.ts";
+
+/** The entry that holds the spec for `resume`. */
+const SPEC = "pi-kin.subagents.spec";
+
+/** What a child's transcript holds before its first turn, as entries and as the file's text. */
+export interface Seed {
+  entries: FileEntry[];
+  text: string;
+}
+
+const seed = (entries: FileEntry[]): Seed => ({
+  entries,
+  text: entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""),
+});
+
+/** Siblings start from the same history, so it is made once for each request of the parent's. */
+const histories = new WeakMap<object, Seed>();
+
+export function seedOf(spec: Spec, snapshot: Conversation, parentSession: string | undefined): Seed {
+  const timestamp = new Date().toISOString();
+  const header = seed([
+    { type: "session", version: CURRENT_SESSION_VERSION, id: spec.sessionId, timestamp, cwd: spec.cwd, parentSession },
+  ]);
+  const history = spec.origin ? (histories.get(snapshot.request) ?? seed(historyOf(snapshot.branch))) : seed([]);
+  if (spec.origin) histories.set(snapshot.request, history);
+  const drafts = [
+    ...(spec.origin ? openingTurn(spec, snapshot.call) : []).map((message) => ({ type: "message" as const, message })),
+    { type: "custom" as const, customType: SPEC, data: { version: 1, spec } },
+    // Other people's guards read this one.
+    { type: "custom" as const, customType: "active_agent", data: { name: spec.identity.agent } },
+  ];
+  const first = (history.entries.at(-1) as SessionEntry | undefined)?.id ?? null;
+  const own = seed(
+    drafts.map((draft, n) => ({ ...draft, id: `seed${n}`, parentId: n === 0 ? first : `seed${n - 1}`, timestamp })),
+  );
+  return {
+    entries: [...header.entries, ...history.entries, ...own.entries],
+    text: header.text + history.text + own.text,
+  };
+}
+
+/** The parent's branch, less what its compaction has dropped and what is about the parent alone. */
+function historyOf(branch: SessionEntry[]): SessionEntry[] {
+  const firstKept = branch.findLast((entry) => entry.type === "compaction")?.firstKeptEntryId;
+  const start = branch.findIndex(({ id }) => id === firstKept);
+  const kept = branch.filter((entry, index) => {
+    if (index === start) return true;
+    // Other extensions keep their state in custom entries, however old.
+    if (entry.type === "custom") return !entry.customType.startsWith(LEDGER) && entry.customType !== "active_agent";
+    return index > start && !["usage", "label", "session_info"].includes(entry.type);
+  });
+  return kept.map((entry, index) => ({ ...entry, parentId: kept[index - 1]?.id ?? null }));
+}
+
+function openingTurn(spec: Spec, call: ToolCallOrigin | undefined): (AssistantMessage | ToolResultMessage)[] {
+  return call ? [call.assistant, ...callResults(spec, call.assistant)] : [];
+}
+
+/** Every call in the parent's last message needs a result. The child's own is its brief. */
+function callResults({ id, brief, origin }: Spec, assistant: AssistantMessage): ToolResultMessage[] {
+  return assistant.content.flatMap((block): ToolResultMessage[] => {
+    if (block.type !== "toolCall") return [];
+    const own = block.id === origin?.callId;
+    const isBrief = own && origin.briefAs === "tool-result";
+    const other = block.name === "subagent" ? toChild.siblingCall : toChild.otherCall;
+    const text = isBrief ? brief : own ? toChild.briefFollows : other;
+    const result = { toolCallId: block.id, toolName: block.name, isError: false, timestamp: Date.now() };
+    return [
+      { role: "toolResult", ...result, content: [{ type: "text", text }], details: isBrief ? { briefOf: id } : {} },
+    ];
+  });
+}
+
+export function storedSpec(transcript: string): unknown {
+  const entry = readEntries(transcript, 0).find((one) => one.type === "custom" && one.customType === SPEC);
+  return entry?.type === "custom" ? entry.data : undefined;
+}
+
+/** The entries from a byte offset on. None when the file is gone. */
+export function readEntries(transcript: string, offset: number): SessionEntry[] {
+  try {
+    return parseSessionEntries(readFileSync(transcript).toString("utf8", offset)) as SessionEntry[];
+  } catch {
+    return [];
+  }
+}

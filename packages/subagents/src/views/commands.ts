@@ -1,2 +1,0 @@
-export { showAgents } from "./agents.ts";
-export { manageRuns } from "./runs.ts";

@@ -1,0 +1,50 @@
+import { call } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { delegate, holds, MCP, results, story, subagents, THIRD_PARTY } from "./support.ts";
+
+test("Pi still has the private parts that src/pi/private.ts uses", async () => {
+  const probe = `import { DefaultResourceLoader } from "@earendil-works/pi-coding-agent";
+    import { sessionOf } from ${JSON.stringify(subagents.replace("index.ts", "pi/private.ts"))};
+    export default (pi) => pi.on("session_start", (_, ctx) => {
+      const session = sessionOf(pi);
+      const runtime = session?.resourceLoader.getExtensions().runtime ?? {};
+      console.error(JSON.stringify({
+        "pi.getActiveTools() calls AgentSession.getActiveToolNames": session !== undefined,
+        "agent.sessionId is the session's id": session?.agent.sessionId === ctx.sessionManager.getSessionId(),
+        "DefaultResourceLoader.loadFinalExtensionSet exists": "loadFinalExtensionSet" in DefaultResourceLoader.prototype,
+        "AgentSession counts prompts in preflight": session?._promptPreflightCount === 0,
+        "SessionManager keeps its file in plain fields": ["persist", "flushed", "sessionFile", "sessionDir"].every((field) => field in ctx.sessionManager),
+        "the runtime queues providers": ["Provider", "NativeProvider", "VirtualModel"].every((kind) => ("pending" + kind + "Registrations") in runtime),
+      }));
+    })`;
+  const s = await story({ files: { "~/probe.ts": probe }, extensions: ["~/probe.ts"] });
+  const found = Object.entries(JSON.parse((await s.print("go")).stderr));
+  expect(found).toHaveLength(6);
+  expect(found.filter(([, holds]) => !holds).map(([what]) => what)).toEqual([]);
+});
+
+test.each([[[]], [["~/forcer.ts"]]])(
+  "where they are out of reach, forks take the public way after one warning: %s",
+  async (more) => {
+    const seal = `import { AgentSession } from "@earendil-works/pi-coding-agent"; Object.freeze(AgentSession.prototype); export default () => {}`;
+    const guard = `export default (pi) => pi.on("tool_call", (e) => e.toolName === "bash" ? { block: true, reason: "GUARDED" } : undefined)`;
+    const s = await story({
+      files: { ...THIRD_PARTY, ...MCP, "~/seal.ts": seal, "~/.pi/agent/extensions/guard.ts": guard },
+      extensions: ["~/seal.ts", subagents, ...more],
+      replies: {
+        parent: [delegate("alpha")],
+        alpha: [
+          [
+            call("bash", { command: "true" }),
+            call("codemode", { code: 'return tools.mcp__docs__lookup({ term: "x" })' }),
+          ],
+        ],
+      },
+    });
+    expect((await s.print("go")).stderr).toMatch(/^Warning: subagents cannot reach into this version of Pi[^\n]*\n$/);
+    holds(s.requests[0], ...s.from("alpha"));
+    holds(...s.from("parent"));
+    expect(s.requests[0].system.includes("Now: ")).toBe(more.length > 0);
+    expect(results(s.from("alpha")[1]).slice(1)).toEqual(["GUARDED", expect.stringContaining("MCP_FOUND x")]);
+  },
+);
