@@ -28,6 +28,8 @@ export interface Identity {
   sharesHead: boolean;
   /** Its own context files are never sent: it has its parent's, or none. */
   inheritsContext: boolean;
+  /** Its context leaves out the project's instructions. */
+  omitsProjectContext?: boolean;
   /** The `permission` fields of its agent's files, lowest first. */
   permissions: AgentRules[];
   /** Folders that it may read freely: its memory and its worktree. */

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { addSection, isSupportedPi, moveToolProse } from "@pi-kin/prompt-sections";
+import { agentList } from "./agents/wording.ts";
 import { registerCommands } from "./callers/commands.ts";
 import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
@@ -24,7 +25,8 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   addSection(pi, {
     name: "subagents",
     layer: "session",
-    text: () => (pi.getActiveTools().includes("subagent") ? delegationSection(host().parent.agents()) : undefined),
+    text: () =>
+      pi.getActiveTools().includes("subagent") ? delegationSection(agentList(host().parent.agents())) : undefined,
   });
 
   registerTools(

@@ -3,8 +3,8 @@ import { readSettings } from "@pi-kin/prompt-sections/files";
 import { type Static, type TSchema, Type } from "typebox";
 import { CONTEXT_ALIASES, CONTEXTS } from "./data/contexts.ts";
 
-export const LIMITS = { timeout: 86_400, maxTurns: 10_000, concurrent: 256 } as const;
-export const DEFAULTS = { timeout: 600, maxTurns: 50, maxConcurrent: 8 } as const;
+export const LIMITS = { timeout: 86_400, maxTurns: 10_000, concurrent: 256, maxDepth: 8, maxCost: 10_000 } as const;
+export const DEFAULTS = { timeout: 600, maxTurns: 50, maxConcurrent: 8, maxDepth: 2 } as const;
 
 function perProvider<Value extends TSchema>(value: Value, expected: string, description: string) {
   return Type.Union([value, Type.Record(Type.String(), value)], {
@@ -34,9 +34,29 @@ export const SettingsSchema = Type.Partial(
       description: "Turns before a child is told to wrap up. Unset: 50.",
       expected: `a whole number from 1 to ${LIMITS.maxTurns}`,
     }),
-    briefAs: Type.Enum(["tool-result", "user-message"], {
-      description: "How a fork gets its task. Unset: tool-result.",
-      expected: '"tool-result" or "user-message"',
+    maxCost: Type.Number({
+      exclusiveMinimum: 0,
+      maximum: LIMITS.maxCost,
+      description: "US dollars that a run and its descendants may cost before it is told to wrap up. Unset: no limit.",
+      expected: `US dollars, above 0 and up to ${LIMITS.maxCost}`,
+    }),
+    maxDepth: Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.maxDepth,
+      description: "Levels of subagents below the session, for agents whose file lets them delegate. Unset: 2.",
+      expected: `a whole number from 1 to ${LIMITS.maxDepth}`,
+    }),
+    briefAs: Type.Enum(["auto", "tool-result", "user-message"], {
+      description: "How a fork gets its task. Unset: auto, a user message wherever that keeps the cache.",
+      expected: '"auto", "tool-result" or "user-message"',
+    }),
+    worktreeDependencies: Type.Boolean({
+      description: "Copy node_modules into a worktree. Unset: true.",
+      expected: "true or false",
+    }),
+    worktreeSetup: Type.String({
+      description: "A shell command that runs in each new worktree. An untrusted project cannot set it.",
+      expected: "a shell command",
     }),
     excludeExtensions: Type.Array(Type.String(), {
       description: "Extensions that children do not load, by package, folder or file name.",
@@ -83,6 +103,10 @@ function wideningKeys(user: Settings, project: Settings): (keyof Settings)[] {
   const widens: Partial<Record<keyof Settings, boolean>> = {
     timeout: (project.timeout ?? 0) > (user.timeout ?? DEFAULTS.timeout),
     maxTurns: (project.maxTurns ?? 0) > (user.maxTurns ?? DEFAULTS.maxTurns),
+    maxCost: (project.maxCost ?? 0) > (user.maxCost ?? LIMITS.maxCost),
+    maxDepth: (project.maxDepth ?? 0) > (user.maxDepth ?? DEFAULTS.maxDepth),
+    worktreeSetup: true,
+    worktreeDependencies: user.worktreeDependencies === false,
     // Any value lifts the hold on a local server, so only a number below the user's own narrows.
     maxConcurrent: !(
       Number(project.maxConcurrent) <= (typeof user.maxConcurrent === "number" ? user.maxConcurrent : 1)

@@ -2,9 +2,7 @@
 
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
 import { asAttribute, asText, printable } from "@pi-kin/prompt-sections/text";
-import type { Agent } from "./data/agent.ts";
 import type { RunState, Status } from "./data/run.ts";
-import type { Worktree } from "./data/worktree.ts";
 
 /** The custom message types of results, of briefs, and of what a child is told later. */
 export const RESULT_MESSAGE = "subagent-result";
@@ -33,17 +31,17 @@ export const ABOUT = {
   args: "Its arguments",
 } as const;
 
-export function delegationSection(agents: readonly Agent[]): string {
-  const listed = agents.filter((agent) => agent.enabled && !agent.refusal);
-  const line = ({ name, description }: Agent): string => `- ${name}${description && `: ${clip(description, 160)}`}`;
+export function delegationSection(agentList: string): string {
   return [
     "Use the subagent tool for work that stands alone and would fill your context: a wide search, a review, one of " +
       "several parallel parts. Do small things yourself. Only a fork sees this conversation, so give any other the whole task.",
     "If the result of your own subagent call (or of the script that made it), or the next message, is a " +
       "<subagent_brief>, you are now that subagent. Do only its task, with the tools that it names. " +
       "Your final text is your result. Subagents cannot delegate.",
-    ...(listed.length > 0 ? ["Agents:", ...listed.map((agent) => quoted(line(agent)))] : []),
-  ].join("\n");
+    quoted(agentList),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export function clip(text: string, length: number): string {
@@ -87,7 +85,8 @@ export function agentSections({ agent, role, environment, memory, skills }: Agen
 
 export interface Surroundings {
   cwd: string;
-  worktree?: Worktree;
+  /** What it is told about its worktree. */
+  worktree?: string;
   /** The tools to call by name, or undefined for all that are declared. */
   tools?: string[];
   undeclared: ToolInfo[];
@@ -100,8 +99,7 @@ export function environment({ cwd, worktree, tools, undeclared, avoidCodemode }:
   return paragraphs(
     [
       `Directory: ${cwd}`,
-      worktree &&
-        `This is your own git worktree. For any path under ${worktree.origin}, use the same under ${worktree.path}. Your changes are committed for you.`,
+      worktree,
       `Tools: ${tools ? tools.join(", ") || "none" : "all that are declared, except those that delegate"}`,
       undeclared.length > 0 && `Also, through call_tool:\n${undeclared.slice(0, 40).map(signature).join("\n")}`,
       more.length > 0 && `and ${more.join(", ")}`,
@@ -149,7 +147,7 @@ export const toChild = {
   loaded: (tools: ToolInfo[]): string => `Call them with call_tool:\n${tools.map(signature).join("\n")}`,
 };
 
-const near = (names: string[]): string => (names.length > 0 ? ` Nearest: ${names.join(", ")}.` : "");
+export const near = (names: string[]): string => (names.length > 0 ? ` Nearest: ${names.join(", ")}.` : "");
 
 export const refusals = {
   cannotDelegate: "You are a subagent, and subagents cannot delegate. Do the task yourself.",
@@ -157,24 +155,15 @@ export const refusals = {
     `${tool} is for subagents, and you are not one. Speak to the user, or call your own tools directly.`,
   notGranted: (tool: string, granted: string[]): string =>
     `${tool} is not allowed for this subagent. Use ${clip(granted.join(", "), 300) || "no tools"}, or say in your result what you could not do.`,
-  outsideWorktree: (named: string, instead: string): string =>
-    `Refused: ${named} is in your parent's checkout. Use ${instead} in your worktree instead.`,
   tooManyNotes: "You have sent the most notes that one task may. Put the rest in your result.",
   emptyTask: "task is empty. Say what the subagent should do.",
   limit: (name: string, most: number): string => `${name} must be above 0 and at most ${most}.`,
-  unknownAgent: (name: string, names: string[]): string =>
-    `Unknown agent "${name}".${near(names)} Leave agent out for a fork.`,
-  brokenAgent: (name: string, problem: string): string => `The agent "${name}" cannot run. ${problem}`,
-  unknownModel: (name: string, names: string[]): string =>
-    `Unknown or unavailable model "${name}".${near(names)} Leave model out to use your own.`,
   unknownRun: (name: string, names: string[]): string => `No run has the id or name "${name}".${near(names)}`,
   noFolder: (cwd: string): string => `cwd is not a folder: ${cwd}`,
   badSchema: (problem: string): string => `schema is not a usable JSON Schema: ${problem}`,
   noRoom: (tokens: number, window: number): string =>
     `Too little room for a fork: this conversation has ${tokens} of the context window's ${window} tokens. Call again with context: "shared" and a task that stands alone.`,
   noRequest: "A subagent can only be started by a tool call from the model.",
-  notARepository: (cwd: string): string =>
-    `worktree needs a git repository, and ${cwd} is not in one. Call again without worktree.`,
   noProcess:
     'isolation: "process" needs a Pi that was installed with npm and runs on Node. Call again without isolation.',
   queueFull: (most: number): string =>

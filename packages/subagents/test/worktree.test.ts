@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { call } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { strayFromWorktree } from "../src/child/authority.ts";
+import { strayFromWorktree } from "../src/child/worktree-paths.ts";
 import { delegate, holds, results, story, WIDE } from "./support.ts";
 
 const bash = (command) => call("bash", { command });

@@ -22,6 +22,9 @@ export interface Agent {
   skills: string[];
   maxTurns?: number;
   timeout?: number;
+  maxCost?: number;
+  /** The agents that it may delegate to, in lower case. */
+  subagents?: string[] | "all";
   background?: boolean;
   worktree?: boolean;
   isolation?: "process";

@@ -7,6 +7,8 @@ export interface RunRequest {
   agent?: string;
   context?: string;
   background?: boolean;
+  /** At most the tools of `explore`. */
+  readOnly?: boolean;
   model?: string;
   thinking?: ThinkingLevel;
   cwd?: string;

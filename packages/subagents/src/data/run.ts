@@ -1,13 +1,13 @@
 import type { JsonValue, Usage } from "@earendil-works/pi-ai";
 import type { Caller, ResultTo } from "./request.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Worktree, WorktreeOutcome } from "./worktree.ts";
 
 export type End = "done" | "failed" | "timed_out" | "turn_limit" | "stopped" | "interrupted";
 /** `waiting` has asked its parent a question. Like the ends, it goes back to `queued` when it is resumed. */
 export type Status = "queued" | "running" | "waiting" | End;
 
 /** A run as it stands. Only the `RunManager` makes new states. */
-export interface RunState {
+export interface RunState extends WorktreeOutcome {
   readonly id: string;
   readonly name: string;
   readonly agent: string;
@@ -44,10 +44,9 @@ export interface RunState {
   /** What it sent with `notify_parent`, when its result goes to its caller alone. */
   readonly notes?: readonly string[];
   readonly cause?: string;
-  readonly worktreeNote?: string;
 }
 
-export type Ending = Pick<RunState, "cause" | "data" | "worktreeNote"> & { status: End | "waiting"; text: string };
+export type Ending = Pick<RunState, "cause" | "data"> & WorktreeOutcome & { status: End | "waiting"; text: string };
 
 export function isLive({ status }: Pick<RunState, "status">): boolean {
   return status === "queued" || status === "running";

@@ -6,3 +6,9 @@ export interface Worktree {
   base: string;
   branch: string;
 }
+
+/** What became of a run's worktree. It is part of the run's stored state. */
+export interface WorktreeOutcome {
+  /** For the model. */
+  readonly worktreeNote?: string;
+}

@@ -40,6 +40,7 @@ export async function start(host: Host, request: RunRequest, caller: Caller): Pr
 }
 
 async function spawn(parent: Parent, manager: RunManager, request: RunRequest, caller: Caller): Promise<RunState> {
+  const { agentDir, trusted } = parent;
   const settings = parent.settings();
   const agent = request.agent ? findAgent(parent.agents(), request.agent) : undefined;
   if (agent?.tools?.some((name) => /^mcp|\*/i.test(name))) {
@@ -51,7 +52,9 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
   const id = randomUUID().slice(0, 8);
   const label = clip(printable(request.name ?? ""), 60) || `${agent?.name ?? choices.context.name}-${id.slice(0, 4)}`;
   const wantsWorktree = request.worktree ?? agent?.worktree;
-  const worktree = wantsWorktree ? await planWorktree(folder.path, parent.agentDir, { id, name: label }) : undefined;
+  const worktree = wantsWorktree
+    ? await planWorktree(folder.path, { agentDir, id, name: label, settings, trusted })
+    : undefined;
   const cwd = worktree ? join(worktree.path, relative(worktree.origin, realPath(folder.path))) : folder.path;
   const knowledge = await readKnowledge(parent, agent);
 

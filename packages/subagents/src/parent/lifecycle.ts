@@ -1,15 +1,10 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { isTrusted, warn } from "@pi-kin/prompt-sections";
-import { findProject } from "@pi-kin/prompt-sections/project";
-import { loadAgents } from "../agents/catalogue.ts";
-import { lazy } from "../lazy.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Parent } from "../pi/parent.ts";
-import { interceptRequests, sessionOf } from "../pi/private.ts";
+import { interceptRequests } from "../pi/private.ts";
 import type { RunManager } from "../runs/manager.ts";
-import { loadSettings, type Settings } from "../settings.ts";
+import type { Settings } from "../settings.ts";
 import { ledgerLines } from "../storage/ledger.ts";
+import { describe } from "./describe.ts";
 import { endFirstReleaseRuns, handOn, takeOver } from "./reload.ts";
 
 /** A session that can delegate, and its runs. */
@@ -56,47 +51,4 @@ export function joinSession(
     leaving.abort();
   });
   return () => host;
-}
-
-function describe(
-  pi: ExtensionAPI,
-  ctx: ExtensionContext,
-  packageDir: string,
-  gone: AbortSignal,
-): Omit<Parent, "lastRequest"> {
-  const { cwd } = ctx;
-  const agentDir = getAgentDir();
-  const trusted = isTrusted(ctx);
-  const warned = new Set<string>();
-  const warnOnce = (problem: string): void => {
-    if (!warned.has(problem) && !gone.aborted) warn(ctx, problem);
-    warned.add(problem);
-  };
-  const project = findProject(cwd);
-  const projectDirs = [...new Set([project.checkout, cwd])].map((folder) => join(folder, ".pi"));
-  return {
-    pi,
-    ctx,
-    session: sessionOf(pi),
-    sessionId: ctx.sessionManager.getSessionId(),
-    agentDir,
-    packageDir,
-    project,
-    trusted,
-    gone,
-    warn: warnOnce,
-    agents: lazy(() => {
-      const agents = loadAgents(
-        { builtIn: join(packageDir, "agents"), home: homedir(), agentDir, cwd, trusted },
-        warnOnce,
-      );
-      for (const { name, refusal } of agents) if (refusal) warnOnce(`The agent "${name}" cannot run. ${refusal}`);
-      return agents;
-    }),
-    settings() {
-      const { settings, problems } = loadSettings(agentDir, projectDirs, trusted);
-      problems.forEach(warnOnce);
-      return settings;
-    },
-  };
 }

@@ -1,5 +1,6 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { agentRefusals } from "../agents/wording.ts";
 import type { Agent } from "../data/agent.ts";
 import type { Context, ContextName } from "../data/contexts.ts";
 import { chooseContext, contextNamed } from "../data/contexts.ts";
@@ -33,6 +34,8 @@ export interface Choices {
   portable: boolean;
   context: Context & { name: ContextName };
   granted: Granted;
+  /** What the caller should know about these choices. It comes with the result. */
+  notices: string[];
 }
 
 /** The choices that need no conversation. `/agents` shows them too. */
@@ -55,7 +58,7 @@ export function choose({ parent, settings, agent, folder, request = {} }: Choice
   });
   const granted = grantTools(agent, parent.tools);
   const thinking = request.thinking ?? levels.find(Boolean) ?? parent.thinking;
-  return { model, modelNote: choice.note, thinking, sameModel, portable, context, granted };
+  return { model, modelNote: choice.note, thinking, sameModel, portable, context, granted, notices: [] };
 }
 
 /** A call's limits over `fallback`'s. */
@@ -95,7 +98,7 @@ export function findAgent(agents: readonly Agent[], name: string): Agent {
   const agent = enabled.find((candidate) => candidate.name.toLowerCase() === name.trim().toLowerCase());
   if (!agent)
     throw new Error(
-      refusals.unknownAgent(
+      agentRefusals.unknownAgent(
         name,
         nearest(
           name,
@@ -103,6 +106,6 @@ export function findAgent(agents: readonly Agent[], name: string): Agent {
         ),
       ),
     );
-  if (agent.refusal) throw new Error(refusals.brokenAgent(agent.name, agent.refusal));
+  if (agent.refusal) throw new Error(agentRefusals.brokenAgent(agent.name, agent.refusal));
   return agent;
 }

@@ -13,6 +13,8 @@ export interface Granted {
   /** The tools that it is told about, in order. */
   tools: ToolInfo[];
   notes: string[];
+  /** The patterns that its shell commands must match, from a tool written as `Bash(git diff:*)`. */
+  onlyCommands?: string[];
 }
 
 export function grantTools(agent: Pick<Agent, "tools" | "disallowedTools"> | undefined, parent: ParentTools): Granted {

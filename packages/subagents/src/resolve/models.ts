@@ -1,8 +1,8 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { agentRefusals } from "../agents/wording.ts";
 import { fullName, THINKING_LEVELS } from "../data/models.ts";
 import { nearest } from "../data/nearest.ts";
-import { refusals } from "../wording.ts";
 
 export interface ModelChoice {
   model: Model<Api>;
@@ -24,7 +24,7 @@ export function chooseModel(
   if (wanted.from === "file" && !name.includes("/")) {
     return { model: parent, thinking, note: `the model "${name}" is not available, so it runs on the parent's` };
   }
-  throw new Error(refusals.unknownModel(name, nearest(name, available.map(fullName))));
+  throw new Error(agentRefusals.unknownModel(name, nearest(name, available.map(fullName))));
 }
 
 function find(name: string, parent: Model<Api>, available: Model<Api>[]): Model<Api> | undefined {

@@ -11,6 +11,7 @@ import { openingText, prefixFor } from "../pi/system-text.ts";
 import type { Settings } from "../settings.ts";
 import type { AgentLayer } from "../wording.ts";
 import { agentSections, brief, environment } from "../wording.ts";
+import { aboutWorktree } from "../worktrees/wording.ts";
 import type { Choices } from "./choices.ts";
 import { fileLimits, limitsOf } from "./choices.ts";
 import type { Granted } from "./grants.ts";
@@ -51,13 +52,18 @@ export function resolve(input: ResolveInput): Resolved {
   const { memory, skills } = knowledge;
   const { call } = snapshot;
   const agentName = agent?.name ?? "general-purpose";
+  const canWrite = ["write", "edit"].some((tool) => isGranted(granted.grant, tool));
   const onParentHead = context.role === "brief";
   const roleIsBase = context.role === "base" || context.role === "alone";
   const layer = agentSections({
     agent: agentName,
     role: agent?.role ?? (roleIsBase ? knowledge.defaultRole : ""),
-    environment: environment({ cwd, worktree, ...toolsToTell(granted, onParentHead ? snapshot : undefined, agent) }),
-    memory: memory && { ...memory, writable: ["write", "edit"].some((tool) => isGranted(granted.grant, tool)) },
+    environment: environment({
+      cwd,
+      worktree: worktree && aboutWorktree(worktree),
+      ...toolsToTell(granted, onParentHead ? snapshot : undefined, agent),
+    }),
+    memory: memory && { ...memory, writable: canWrite },
     skills,
   });
   const places = placeLayer(layer, context);
@@ -92,7 +98,11 @@ export function resolve(input: ResolveInput): Resolved {
         },
     origin:
       context.history && call
-        ? { timestamp: call.assistant.timestamp, callId: call.id, briefAs: settings.briefAs ?? "tool-result" }
+        ? {
+            timestamp: call.assistant.timestamp,
+            callId: call.id,
+            briefAs: settings.briefAs === "user-message" ? "user-message" : "tool-result",
+          }
         : undefined,
     brief: brief({ history: context.history, layer: places.brief, task: request.task, schema: request.schema }),
     grant: granted.grant,
@@ -116,6 +126,10 @@ export function resolve(input: ResolveInput): Resolved {
       sharesHead: onParentHead,
       inheritsContext: !(outside && context.projectContext),
       permissions: agent?.permissions ?? [],
+      onlyCommands: granted.onlyCommands && [granted.onlyCommands],
+      readOnly: !canWrite,
+      worktree: worktree?.path,
+      omitsProjectContext: !context.projectContext,
       ownFolders: [memory?.folder, worktree?.path].filter((path) => path !== undefined),
     },
   };

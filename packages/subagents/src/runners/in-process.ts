@@ -10,6 +10,7 @@ import {
   type LoadExtensionsResult,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { agentRefusals } from "../agents/wording.ts";
 import { registerChild } from "../child/extension.ts";
 import { fullName } from "../data/models.ts";
 import type { Command } from "../data/protocol.ts";
@@ -17,7 +18,6 @@ import { commandLine } from "../pi/command-line.ts";
 import { adoptExtensions, instantiate, keepProvidersOf, openSession } from "../pi/private.ts";
 import { viewOf } from "../pi/resources.ts";
 import { atMost } from "../waiting.ts";
-import { refusals } from "../wording.ts";
 import { type Child, CLOSE_MS, type Start } from "./runner.ts";
 
 const CHILD_EXTENSION = "pi-kin-subagent";
@@ -68,7 +68,7 @@ async function createSession(start: Start, ours: ExtensionFactory): Promise<Agen
   const { spec } = launch;
   const model = parent.ctx.modelRegistry.find(spec.model.provider, spec.model.id) ?? parent.ctx.model;
   if (!model || fullName(model) !== fullName(spec.model))
-    throw new Error(refusals.unknownModel(fullName(spec.model), []));
+    throw new Error(agentRefusals.unknownModel(fullName(spec.model), []));
   const shared = parent.session?.settingsManager;
   const settingsManager =
     shared?.isProjectTrusted() === projectTrusted

@@ -95,7 +95,7 @@ function piArguments({ launch: { spec }, transcript, resources, ownPath, project
     "--no-tools": args.noTools,
     "--no-builtin-tools": args.noBuiltinTools,
     "--offline": args.offline,
-    "--no-context-files": resources.contextFiles.length === 0,
+    "--no-context-files": args.noContextFiles || !spec.filters.projectContext,
     [projectTrusted ? "--approve" : "--no-approve"]: true,
   };
   return [

@@ -86,9 +86,9 @@ export class Attempt {
     // A child that has asked a question may need its server again after the answer.
     const resumed = this.plan.messages.length > 0;
     if ((this.usedShell || resumed) && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
-    const worktreeNote = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
+    const tree = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
     const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
-    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, worktreeNote };
+    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, ...tree };
   }
 
   private async work(): Promise<Partial<Ending> & Pick<Ending, "status">> {
@@ -96,6 +96,12 @@ export class Attempt {
     const { signal } = this.stopper;
     await this.awaitTurn();
     signal.throwIfAborted();
+    if (spec.worktree) {
+      this.owner.update(() => ({ activity: "preparing its worktree" }));
+      const news = await openWorktree(spec.worktree, signal);
+      if (news) this.inbox.unshift(news);
+      mkdirSync(spec.cwd, { recursive: true }); // It may be a folder that git ignores.
+    }
     this.clock = new Clock(spec.timeout, () => this.stop("timed_out", causes.timedOut(spec.timeout)));
     const child = await this.startChild(this.clock);
     for (let corrected = false; ; ) {
@@ -126,10 +132,6 @@ export class Attempt {
   private async startChild(clock: Clock): Promise<Child> {
     const { spec, transcript } = this.plan;
     const { signal } = this.stopper;
-    if (spec.worktree) {
-      await openWorktree(spec.worktree);
-      mkdirSync(spec.cwd, { recursive: true }); // It may be a folder that git ignores.
-    }
     for (let { entries } = this.plan; ; entries = undefined) {
       const parent = await unlessAborted(this.owner.parent(), signal);
       try {

@@ -2,6 +2,7 @@ import { nearest } from "../data/nearest.ts";
 import type { ResultTo } from "../data/request.ts";
 import type { End, Ending, RunState } from "../data/run.ts";
 import { isLive, NO_USAGE, resultKey, withoutAnswer } from "../data/run.ts";
+import type { WorktreeOutcome } from "../data/worktree.ts";
 import type { Parent } from "../pi/parent.ts";
 import { DialogQueue } from "../runners/dialogs.ts";
 import { endLeftovers } from "../runners/leftovers.ts";
@@ -165,6 +166,12 @@ export class RunManager {
     this.changes.announce();
   }
 
+  /** Records that the user has applied or discarded the work of a run's worktree. */
+  amend(id: string, outcome: WorktreeOutcome): void {
+    this.update(id, () => outcome);
+    this.record(this.get(id));
+  }
+
   /** Removes the pending messages that `wanted` picks. Putting their `details` in the session marks them delivered. */
   take(wanted: (message: PendingMessage) => boolean): Delivery {
     const taken = this.outbox.take(wanted);
@@ -219,7 +226,7 @@ export class RunManager {
   private async endWithoutChild(id: string, ending: Ending): Promise<void> {
     const { sessionId, worktree } = this.get(id);
     await endLeftovers(sessionId);
-    this.end(id, { ...ending, worktreeNote: worktree && (await closeWorktree(worktree, false)) });
+    this.end(id, { ...ending, ...(worktree && (await closeWorktree(worktree, false))) });
   }
 
   /** Records an attempt's end, counts its usage and posts its result: each exactly once. */

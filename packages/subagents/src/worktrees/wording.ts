@@ -1,4 +1,5 @@
 // What a model reads about worktrees.
+import type { Worktree } from "../data/worktree.ts";
 import { clip } from "../wording.ts";
 
 export const worktreeNotes = {
@@ -16,3 +17,14 @@ export const worktreeNotes = {
     `it holds files that are ignored or in a submodule: ${clip(files.join(", "), 200)}`,
   waiting: "it has not finished.",
 };
+
+export const worktreeRefusals = {
+  outsideWorktree: (named: string, instead: string): string =>
+    `Refused: ${named} is in your parent's checkout. Use ${instead} in your worktree instead.`,
+  notARepository: (cwd: string): string =>
+    `worktree needs a git repository, and ${cwd} is not in one. Call again without worktree.`,
+};
+
+export function aboutWorktree({ origin, path }: Worktree): string {
+  return `This is your own git worktree. For any path under ${origin}, use the same under ${path}. Your changes are committed for you.`;
+}

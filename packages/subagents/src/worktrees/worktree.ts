@@ -4,9 +4,9 @@ import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
-import type { Worktree } from "../data/worktree.ts";
-import { refusals } from "../wording.ts";
-import { worktreeNotes } from "./wording.ts";
+import type { Worktree, WorktreeOutcome } from "../data/worktree.ts";
+import type { Settings } from "../settings.ts";
+import { worktreeNotes, worktreeRefusals } from "./wording.ts";
 
 /** Ignored files that a build or an install makes again. Any other keeps the worktree. */
 const REBUILDABLE =
@@ -15,11 +15,12 @@ const REBUILDABLE =
 /** Records the parent's files as they are now. It touches neither them nor the index. */
 export async function planWorktree(
   folder: string,
-  agentDir: string,
-  { id, name }: { id: string; name: string },
+  { agentDir, id, name }: { agentDir: string; id: string; name: string; settings: Settings; trusted: boolean },
 ): Promise<Worktree> {
   const top = await git(folder, ["rev-parse", "--show-toplevel"]).catch((error: Error) => {
-    throw /not a git repository|work tree/i.test(error.message) ? new Error(refusals.notARepository(folder)) : error;
+    throw /not a git repository|work tree/i.test(error.message)
+      ? new Error(worktreeRefusals.notARepository(folder))
+      : error;
   });
   const slug = name
     .toLowerCase()
@@ -33,16 +34,25 @@ export async function planWorktree(
   };
 }
 
-/** Checks the tree out. A resumed run gets its kept tree, or its branch. */
-export async function openWorktree({ origin, path, base, branch }: Worktree): Promise<void> {
-  if (existsSync(path)) return;
+/** Checks the tree out. A resumed run gets its kept tree, or its branch. Returns what the child must be told. */
+export async function openWorktree(
+  { origin, path, base, branch }: Worktree,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  signal.throwIfAborted();
+  if (existsSync(path)) return undefined;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const start = (await commitOf(origin, `refs/heads/${branch}`)) ?? base;
   await oneAtATime(() => git(origin, ["worktree", "add", "--force", "--detach", path, start]));
+  return undefined;
 }
 
 /** Saves the work on its branch, and only then removes the tree. Returns what to tell the parent. */
-export async function closeWorktree(worktree: Worktree, keep: boolean): Promise<string | undefined> {
+export async function closeWorktree(worktree: Worktree, keep: boolean): Promise<WorktreeOutcome> {
+  return { worktreeNote: await saveAndRemove(worktree, keep) };
+}
+
+async function saveAndRemove(worktree: Worktree, keep: boolean): Promise<string | undefined> {
   const { origin, path, base, branch } = worktree;
   if (!existsSync(path)) return undefined;
   if (keep) return worktreeNotes.kept(path, worktreeNotes.waiting);
