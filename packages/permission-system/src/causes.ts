@@ -23,6 +23,7 @@ export const CAUSES = {
   noRule: "no rule allows it",
   outside: "it is outside the project",
   secret: "secrets are off limits",
+  newSecret: "a new file of this name would hold secrets",
   deletesSecret: "this secret would be deleted with its folder",
   protected: "changing a policy, an agent, or Pi's extensions or settings always asks",
   mentionsProtected: "the program could change a policy, an agent, or Pi's extensions or settings",
@@ -30,9 +31,11 @@ export const CAUSES = {
   largeSearch: "the folder has too many files to check for secrets (over 100,000)",
   otherShell: "commands of this shell are not analysed",
   unreadable: "a policy file cannot be read",
+  notGranted: "this agent may run only the commands that its file lists",
   approved: "the user approved it",
   readOnlyMode: "read-only mode denies what is not known to only read",
   acceptEditsMode: "accept-edits mode allows writes inside the project",
+  sandboxMode: "sandbox mode confines it instead of asking",
   yoloMode: "yolo mode allows what would ask",
 } as const;
 

@@ -6,6 +6,7 @@ import { readJson } from "@pi-kin/prompt-sections/files";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { isFolder } from "./disk/paths.ts";
 import { type Call, judgeSync } from "./judge/call.ts";
+import { shellCommandOf } from "./judge/tools.ts";
 import { loadPolicy, type Policy } from "./policy/load.ts";
 import { MODE_NAMES, parseMode } from "./policy/modes.ts";
 import { isRecord } from "./policy/rules.ts";
@@ -91,8 +92,8 @@ function main(): number {
 
 function inputOf(tool: string, argument: string | undefined, policy: Policy): Call["input"] {
   if (argument === undefined) return {};
-  const commandKey = tool === "bash" || tool === "powershell" ? "command" : policy.shellTools[tool]?.commandArgument;
-  if (commandKey) return { [commandKey]: argument };
+  const shell = shellCommandOf({ tool: { name: tool }, input: {} }, policy);
+  if (shell) return { [shell.argument]: argument };
   if (!argument.startsWith("{")) return { [tool === "subagent" ? "agent" : "path"]: argument };
   const input: unknown = JSON.parse(argument);
   return isRecord(input) ? input : {};

@@ -1,13 +1,19 @@
 import { absolute, looksLikePath, MAX_PATH, toolPath } from "../disk/paths.ts";
 import { isSecret, PLUMBING_TOOLS } from "../policy/builtin.ts";
+import { isRecord } from "../policy/rules.ts";
+import type { Workspace } from "../policy/workspace.ts";
+import type { Effect } from "../shell/effects.ts";
+import { effectsOf } from "../shell/walk.ts";
 import { commandChecks, foreignShellChecks } from "./commands.ts";
-import { fileChecks, nameCheck } from "./files.ts";
-import { deniedOutright, FILE_TOOLS, isShellTool, type Tool, toolCheck } from "./tools.ts";
-import { APPLIES, type Check, type JudgeContext, type Verdict, verdictOf } from "./verdict.ts";
+
+import { agentChecks, deniedOutright, FILE_TOOLS, shellCommandOf, type Tool, toolCheck } from "./tools.ts";
+import { APPLIES, type Check, type JudgeContext, PASSES, type Verdict, verdictOf } from "./verdict.ts";
 
 export interface Call {
   tool: Tool;
   input: Record<string, unknown>;
+  /** For a `subagent` call that resumes a run: the agent of that run. */
+  resumedAgent?: string;
 }
 
 /** Allows, asks about or denies one tool call. It reads the disk, and changes nothing. */
@@ -19,45 +25,36 @@ export async function judge(call: Call, context: JudgeContext): Promise<Verdict>
 export function judgeSync(call: Call, context: JudgeContext): Verdict {
   const rule = deniedOutright(call.tool, context.policy);
   if (rule) return { action: "deny", findings: [{ action: "deny", subject: call.tool.name, by: rule }] };
-  return verdictOf(checksOf(call, context), context);
+  const command = shellCommandOf(call, context.policy)?.command ?? "";
+  const effects = effectsOfCall(call, context);
+  return verdictOf([...ownChecks(call, context), ...commandChecks(effects, command, context)], context);
 }
 
-function checksOf({ tool, input }: Call, context: JudgeContext): Check[] {
-  const { name } = tool;
-  const { workspace, policy } = context;
-  const access = FILE_TOOLS.get(name);
-  if (access)
-    return fileChecks(toolPath(textOf(input, "path", "."), workspace, name === "read"), access, context, name);
+/** What any tool call does to the machine: the programs that it runs and the files that it touches. */
+export function effectsOfCall(call: Call, { workspace, policy }: JudgeContext): Effect[] {
+  const { tool, input } = call;
+  const access = FILE_TOOLS.get(tool.name);
+  if (access) {
+    const path = toolPath(textOf(input, "path", "."), workspace, tool.name === "read");
+    return [{ kind: "file", path, access, tool: tool.name }];
+  }
+  const shell = shellCommandOf(call, policy);
+  if (!shell) return PLUMBING_TOOLS.has(tool.name) ? [] : namedFiles(call, workspace);
+  const command = textOf(input, shell.argument);
+  if (tool.name === "powershell") return filesInText(command, workspace.cwd);
+  const cwd = shell.folder === undefined ? workspace.cwd : toolPath(shell.folder, workspace, false);
+  return effectsOf(command, { cwd, startedIn: workspace.startedIn, home: workspace.home });
+}
 
-  if (isShellTool(name, policy)) {
-    const { commandArgument = "command", workdirArgument } = policy.shellTools[name] ?? {};
-    const cwd = workdirArgument ? toolPath(textOf(input, workdirArgument, "."), workspace, false) : workspace.cwd;
-    const own =
-      name === "bash"
-        ? []
-        : [
-            {
-              ...toolCheck(tool, {}),
-              appliesTo: APPLIES.named,
-              otherwise: { action: "allow", by: "unrestricted" } as const,
-              changes: false,
-            },
-          ];
-    return [...own, ...commandChecks(textOf(input, commandArgument), cwd, context)];
-  }
-  if (name === "powershell") {
-    const command = textOf(input, "command");
-    const words = command
-      .slice(0, 10_000)
-      .replaceAll("\\", "/")
-      .split(/[\s;|&(){}<>,'"]+/);
-    const paths = words
-      .filter((word) => looksLikePath(workspace.cwd, word))
-      .map((word) => absolute(workspace.cwd, word));
-    return [...foreignShellChecks(name, command), ...paths.flatMap((path) => fileChecks(path, "mention", context))];
-  }
-  if (name === "subagent") return [agentCheck(input)];
-  return [toolCheck(tool, input), ...(PLUMBING_TOOLS.has(name) ? [] : pathChecks({ tool, input }, context))];
+/** The checks of the tool itself. Those of Pi's file tools and of bash are among the checks of their effects. */
+function ownChecks(call: Call, context: JudgeContext): Check[] {
+  const { tool, input } = call;
+  if (tool.name === "bash" || FILE_TOOLS.has(tool.name)) return [];
+  if (tool.name === "subagent") return agentChecks(input, call.resumedAgent);
+  const shell = shellCommandOf(call, context.policy);
+  if (tool.name === "powershell") return foreignShellChecks(tool.name, shell?.command ?? "", context);
+  const check = toolCheck(tool, input, context.workspace);
+  return [shell ? { ...check, appliesTo: APPLIES.named, otherwise: PASSES, changes: false } : check];
 }
 
 function textOf(input: Call["input"], key: string, whenAbsent?: string): string {
@@ -66,26 +63,37 @@ function textOf(input: Call["input"], key: string, whenAbsent?: string): string 
   return value;
 }
 
-function agentCheck(input: Call["input"]): Check {
-  const agent = (textOf(input, "agent", "").trim() || "general-purpose").toLowerCase();
-  // Agents are looked up without regard to case.
-  return { ...nameCheck("subagent", agent), ignoresCase: true };
+/** The words that look like paths, in a command that is not parsed. */
+function filesInText(command: string, cwd: string): Effect[] {
+  return command
+    .slice(0, 10_000)
+    .replaceAll("\\", "/")
+    .split(/[\s;|&(){}<>,'"]+/)
+    .filter((word) => looksLikePath(cwd, word))
+    .map((word) => ({ kind: "file", path: absolute(cwd, word), access: "mention" }));
 }
 
 const PATH_KEY = /^(paths?|files?|file_?(paths?|name)|dir(ectory)?|source|destination)$/i;
 
 /** Another tool's arguments may name files. Those that lead nowhere on this machine are taken for something else. */
-function pathChecks({ tool, input }: Call, context: JudgeContext): Check[] {
-  const { workspace } = context;
-  const nested = [input.arguments, input.args].filter((inner) => typeof inner === "object" && inner !== null);
-  const words = [input, ...nested].flatMap((object) =>
-    Object.entries(object).flatMap(([key, value]) => (PATH_KEY.test(key) ? value : [])),
-  );
-  return words.flatMap((word) => {
+function namedFiles({ tool, input }: Call, workspace: Workspace): Effect[] {
+  const words = [input, ...[input.arguments, input.args].map(parsed)]
+    .filter(isRecord)
+    .flatMap((object) => Object.entries(object).flatMap(([key, value]) => (PATH_KEY.test(key) ? value : [])));
+  return words.flatMap((word): Effect[] => {
     if (typeof word !== "string" || word.length > MAX_PATH || /^\w+:\/\/[^/]/.test(word)) return [];
     const path = toolPath(word, workspace, false);
-    if (word.startsWith("/") && !looksLikePath(workspace.cwd, path.replace(/\s.*/s, "")) && !isSecret(workspace, path))
-      return [];
-    return fileChecks(path, tool.annotations?.readOnlyHint ? "read" : "mention", context);
+    const isRoute = word.startsWith("/") && !looksLikePath(workspace.cwd, path.replace(/\s.*/s, ""));
+    if (isRoute && !isSecret(workspace, path)) return [];
+    return [{ kind: "file", path, access: tool.annotations?.readOnlyHint ? "read" : "mention" }];
   });
+}
+
+/** The `mcp` proxy tool takes its target's arguments as JSON text. */
+function parsed(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return undefined;
+  }
 }

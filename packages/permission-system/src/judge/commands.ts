@@ -1,27 +1,38 @@
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import type { Effect, Run } from "../shell/effects.ts";
-import { effectsOf } from "../shell/walk.ts";
 import { fileChecks } from "./files.ts";
+import { grantChecks, isGranted, notGranted } from "./granted.ts";
 import { searchChecks } from "./searches.ts";
 import { otherSpellings } from "./spelling.ts";
-import { APPLIES, type Approval, ASKS, type Check, type JudgeContext, listsFor, PASSES, verdictOf } from "./verdict.ts";
+import {
+  APPLIES,
+  type Approval,
+  ASKS,
+  type Check,
+  type JudgeContext,
+  listsFor,
+  PASSES,
+  passesEdits,
+  verdictOf,
+} from "./verdict.ts";
 
 const BASH = ["bash"];
 const MAX_REMEMBERED = 2000;
 
-/** The checks for everything that a shell command does. */
-export function commandChecks(command: string, cwd: string, context: JudgeContext): Check[] {
-  const { startedIn, home } = context.workspace;
-  const effects = effectsOf(command, { cwd, startedIn, home });
+/** The checks for the effects of a call. `command` is its whole text, if it has one. */
+export function commandChecks(effects: Effect[], command: string, context: JudgeContext): Check[] {
   // Commands come first, so that a verdict names the command before the files that it touches.
   const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
-  const checks = ordered.flatMap((effect) => effectChecks(effect, command, context));
+  const checks = [
+    ...grantChecks(effects, command, context),
+    ...ordered.flatMap((effect) => effectChecks(effect, command, context)),
+  ];
   // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
   const isNoEdit = (effect: Effect): boolean =>
     effect.kind === "file" &&
     effect.access === "change" &&
     verdictOf(fileChecks(effect.path, "write", context), context).action !== "allow";
-  return context.mode === "accept-edits" && effects.some(isNoEdit)
+  return passesEdits(context.mode) && effects.some(isNoEdit)
     ? checks.map((check) => ({ ...check, edits: false }))
     : checks;
 }
@@ -30,8 +41,14 @@ function effectChecks(effect: Effect, command: string, context: JudgeContext): C
   switch (effect.kind) {
     case "run":
       return runChecks(effect, command, context);
-    case "file":
-      return fileChecks(effect.path, effect.access, context);
+    case "file": {
+      const checks = fileChecks(effect.path, effect.access, context, effect.tool);
+      // "$dir/.env" may well exist, so writing it is not taken for creating it.
+      const denied = { action: "deny", by: "secret" } as const;
+      return checks.map((check) =>
+        effect.partial && check.otherwise.by === "newSecret" ? { ...check, otherwise: denied } : check,
+      );
+    }
     case "search":
       return searchChecks(effect, context);
     case "pipeline":
@@ -145,7 +162,7 @@ function offerFor({ words, impact }: Run): Approval | undefined {
 }
 
 /** A shell that is not parsed. Rules match its whole text, and a denial any one of its statements. */
-export function foreignShellChecks(tool: string, command: string): Check[] {
+export function foreignShellChecks(tool: string, command: string, { policy }: JudgeContext): Check[] {
   const statements = command.split(/[;|&\n(){}`]+/).map((part) => part.trim());
   // `git status *` was not written for `git status; Remove-Item x`.
   const isSimple = statements.length === 1 && !/[<>]/.test(command);
@@ -164,5 +181,9 @@ export function foreignShellChecks(tool: string, command: string): Check[] {
     appliesTo: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
     otherwise: PASSES,
   }));
-  return [whole, ...parts];
+  const refused =
+    !policy.onlyCommands?.length || (isSimple && isGranted([command.trim()], policy.onlyCommands))
+      ? []
+      : [notGranted(command)];
+  return [...refused, whole, ...parts];
 }

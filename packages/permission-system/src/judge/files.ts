@@ -1,10 +1,31 @@
-import { dirname, resolve } from "node:path";
-import { followLinks, isFolder, MAX_PATH, under } from "../disk/paths.ts";
-import { isFreeToRead, isGitInternal, isHarmlessDevice, isProtected, isSecret } from "../policy/builtin.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { findProject } from "@pi-kin/prompt-sections/project";
+import { followLinks, MAX_PATH, statOf, under } from "../disk/paths.ts";
+import {
+  isFreeToRead,
+  isGitInternal,
+  isHarmlessDevice,
+  isProtected,
+  isSecret,
+  isTemporary,
+} from "../policy/builtin.ts";
 import { isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
-import { checkoutOf, namesOf, type Workspace } from "../policy/workspace.ts";
+import { checkoutOf, namesOf, resolvedForms, type Workspace } from "../policy/workspace.ts";
 import type { Access } from "../shell/effects.ts";
-import { APPLIES, type Approval, ASKS, type Check, type JudgeContext, PASSES, verdictOf } from "./verdict.ts";
+import {
+  APPLIES,
+  type Approval,
+  ASKS,
+  type Check,
+  fits,
+  type JudgeContext,
+  PASSES,
+  type Verdict,
+  verdictOf,
+} from "./verdict.ts";
+
+/** A pattern that stands for every temporary file. */
+const TEMPORARY_FILES = "(temporary files)";
 
 interface Target {
   path: string;
@@ -13,121 +34,234 @@ interface Target {
   inside: boolean;
 }
 
-function targetOf(workspace: Workspace, path: string, folder: boolean): Target {
-  const checkout = checkoutOf(workspace, path);
-  const names = namesOf(workspace, path, checkout);
-  // `docs/*` is meant for the folder too.
-  return { path, names: folder ? [...names, ...names.map((name) => `${name}/`)] : names, inside: !!checkout };
+/** One side of an access to a file. A file that is only named to a program is used on both sides. */
+interface Use extends JudgeContext {
+  access: Access;
+  side: "read" | "write";
+  /** The file tool that makes the access. Absent for a command. */
+  tool?: string;
+  /** The file with links resolved. */
+  real: Target;
+  /** The file as it was spelled, where that differs. */
+  alias?: Target;
+  isFolder: boolean;
+  exists: boolean;
+  /** Reading it is part of how Pi works. */
+  free: boolean;
+  temporary: boolean;
 }
 
-/** Puts one access to a file to every gate. `tool` is the file tool that makes it, whose own rules apply too. */
+/** The rules of some surfaces, put to a file's real path. What is left out is filled in by `checkOf`. */
+interface Gate extends Partial<Check> {
+  surfaces: string[];
+  appliesTo(rule: Rule): boolean;
+  target?: Target;
+  /** The path as it was spelled is checked too. It can only restrict: an allow must hold for the real path. */
+  alsoAlias?: boolean;
+}
+
+/** What every use of a file goes through. The strictest result wins, and the first of equals is shown first. */
+const GATES: ((use: Use) => Gate | false)[] = [
+  pathRules,
+  secrets,
+  outsideTheProject,
+  writeRules,
+  readingToolRules,
+  otherToolsRules("write"),
+  otherToolsRules("edit"),
+  otherToolsRules("read"),
+  protectedFiles,
+  skills,
+];
+
+/** The checks of one access to a file. `tool` is the file tool that makes it, whose own rules apply too. */
 export function fileChecks(written: string, access: Access, context: JudgeContext, tool?: string): Check[] {
-  const { workspace, policy } = context;
-  if (written.length > 2 * MAX_PATH) throw new Error(`a path has more than ${MAX_PATH} characters`);
-  const spelled = resolve(written);
-  if (isHarmlessDevice(spelled)) return [];
-  const path = followLinks(written);
-  const folder = isFolder(path);
-  const real = targetOf(workspace, path, folder);
-  const alias = spelled === path ? [] : [targetOf(workspace, spelled, folder)];
-  const writes = access === "change" || access === "write" || access === "delete";
-  const free = !writes && isFreeToRead(workspace, policy, path);
-  const sides = writes ? ["write"] : access === "mention" && !free ? ["read", "write"] : ["read"];
+  return usesOf(written, access, context, tool).flatMap((use) =>
+    GATES.flatMap((gateFor) => {
+      const gate = gateFor(use);
+      if (!gate) return [];
+      const { surfaces, alsoAlias } = gate;
+      const ofAlias = alsoAlias && use.alias && { surfaces, appliesTo: APPLIES.exceptions, target: use.alias };
+      return (ofAlias ? [gate, ofAlias] : [gate]).map((one) => checkOf(one, use));
+    }),
+  );
+}
 
-  const checks: Check[] = [];
-  const add = ({ names }: Target, surfaces: string[], check: Partial<Check> & Pick<Check, "appliesTo">): void => {
-    const subject = names[0] ?? path;
-    const offer = { surface: surfaces.at(-1) ?? "path", pattern: subject, exact: true };
-    checks.push({ subject, surfaces, values: names, otherwise: PASSES, offer, changes: writes, ...check });
-  };
-  // An allow must hold for the real path. The path as it was spelled can only restrict.
-  const restrict = (surfaces: string[], appliesTo: Check["appliesTo"]): void => {
-    add(real, surfaces, { appliesTo });
-    for (const other of alias) add(other, surfaces, { appliesTo: APPLIES.exceptions });
-  };
-  const named = free
-    ? (rule: Rule) => !isFallback(rule) && (!isCatchAll(rule) || rule.action !== "ask")
-    : APPLIES.named;
-
-  for (const side of sides) {
-    const surfaces = ["path", `path_${side}`];
-    if (access !== "list" || folder) restrict(surfaces, named);
-    if (access !== "list" && !folder) {
-      for (const secret of [real, ...alias].filter((target) => isSecret(workspace, target.path))) {
-        add(secret, surfaces, { appliesTo: APPLIES.specific, otherwise: { action: "deny", by: "secret" } });
-      }
-    }
-    if (real.inside) continue;
-    const gate = `external_directory_${side}`;
-    add(real, ["external_directory", gate], {
-      appliesTo: free ? APPLIES.exceptions : APPLIES.all,
-      otherwise: free ? PASSES : { action: "ask", by: "outside" },
-      offer: folderOffer(gate, real, folder, workspace),
-    });
-  }
-
-  if (access === "write" || access === "delete") {
-    const surface = tool ?? "write";
-    const edits = access === "write" && real.inside && !isGitInternal(path);
-    add(real, [surface], {
-      appliesTo: APPLIES.all,
-      otherwise: ASKS,
-      edits,
-      offer: folderOffer("write", real, false, workspace),
-    });
-    for (const other of alias) add(other, [surface], { appliesTo: APPLIES.exceptions });
-  } else if (tool) {
-    const otherwise = { action: "allow", by: free ? "plumbing" : "reads" } as const;
-    add(real, [tool], {
-      appliesTo: free ? named : APPLIES.all,
-      otherwise,
-      offer: folderOffer(tool, real, folder, workspace),
-    });
-    for (const other of alias) add(other, [tool], { appliesTo: APPLIES.exceptions });
-  }
-  // A file that the rules keep from one tool is not open to a command that does the same.
-  if (writes && !tool)
-    for (const surface of access === "change" ? ["write", "edit"] : ["edit"]) restrict([surface], APPLIES.exceptions);
-  if (access === "read" && tool !== "read") restrict(["read"], APPLIES.exceptions);
-
-  if (sides.includes("write") && [real, ...alias].some((target) => isProtected(workspace, target.path))) {
-    const by = writes ? "protected" : "mentionsProtected";
-    add(real, ["protected"], { appliesTo: APPLIES.none, otherwise: { action: "ask", by } });
-  }
-  const skill = sides.includes("read") && access !== "list" && workspace.skills.find((one) => under(one.path, path));
-  return skill ? [...checks, nameCheck("skill", skill.name)] : checks;
+/** The verdict on showing a file's content, as `tool` would. */
+export function judgeRead(path: string, context: JudgeContext, tool?: string): Verdict {
+  return verdictOf(fileChecks(path, "read", context, tool), context);
 }
 
 /** A skill or an agent, which passes unless a rule names it. */
 export function nameCheck(surface: string, name: string): Check {
   const otherwise = { action: "allow", by: "plumbing" } as const;
   const offer = { surface, pattern: name, exact: true };
+  const subject = `${surface} ${name}`;
+  return { subject, surfaces: [surface], values: [name], appliesTo: APPLIES.named, otherwise, offer };
+}
+
+const changes = (access: Access): boolean => access === "change" || access === "write" || access === "delete";
+
+function usesOf(written: string, access: Access, context: JudgeContext, tool?: string): Use[] {
+  const { workspace, policy } = context;
+  if (written.length > 2 * MAX_PATH) throw new Error(`a path has more than ${MAX_PATH} characters`);
+  const spelled = resolve(written);
+  if (isHarmlessDevice(spelled)) return [];
+  const path = followLinks(written);
+  const stats = statOf(path);
+  const isFolder = !!stats?.isDirectory();
+  const real = targetOf(workspace, path, isFolder);
+  const alias = spelled === path ? undefined : targetOf(workspace, spelled, isFolder);
+  const free = !changes(access) && isFreeToRead(workspace, policy, path);
+  const temporary = !real.inside && isTemporary(workspace, path, access === "list");
+  const sides: Use["side"][] = changes(access)
+    ? ["write"]
+    : access === "mention" && !free
+      ? ["read", "write"]
+      : ["read"];
+  return sides.map((side) => ({
+    ...context,
+    access,
+    side,
+    tool,
+    real,
+    alias,
+    isFolder,
+    exists: !!stats,
+    free,
+    temporary,
+  }));
+}
+
+function targetOf(workspace: Workspace, path: string, isFolder: boolean): Target {
+  const checkout = checkoutOf(workspace, path);
+  const names = namesOf(workspace, path, checkout);
+  // `docs/*` is meant for the folder too.
+  return { path, names: isFolder ? [...names, ...names.map((name) => `${name}/`)] : names, inside: !!checkout };
+}
+
+function checkOf({ target, alsoAlias, ...gate }: Gate, use: Use): Check {
+  const { path, names } = target ?? use.real;
+  const subject = names[0] ?? path;
   return {
-    subject: `${surface} ${name}`,
-    surfaces: [surface],
-    values: [name],
-    appliesTo: APPLIES.named,
-    otherwise,
-    offer,
+    subject,
+    values: names,
+    resembles: (rule) => gate.appliesTo(rule) && fits(resolvedForms(use.workspace, rule), names),
+    otherwise: PASSES,
+    offer: { surface: gate.surfaces.at(-1) ?? "path", pattern: subject, exact: true },
+    changes: changes(use.access),
+    ...gate,
   };
 }
 
-/** The file's folder, unless that is as wide as the project, the home folder or /etc. */
-function folderOffer(
-  surface: string,
-  { path, names, inside }: Target,
-  isItself: boolean,
-  workspace: Workspace,
-): Approval {
-  const [name = path] = names;
-  const folder = isItself ? name : dirname(name);
-  const wide = inside
-    ? folder === "."
-    : folder.split("/").length < 3 || !!under(folder, workspace.home) || !!under(folder, workspace.project.root);
-  return wide || /[*?]/.test(folder) ? { surface, pattern: name, exact: true } : { surface, pattern: `${folder}/*` };
+/** A general `ask` was not written for the files that Pi needs. */
+const forFreeFile = (rule: Rule): boolean => !isFallback(rule) && (!isCatchAll(rule) || rule.action !== "ask");
+
+function pathRules({ access, side, isFolder, free }: Use): Gate | false {
+  if (access === "list" && !isFolder) return false;
+  return { surfaces: ["path", `path_${side}`], appliesTo: free ? forFreeFile : APPLIES.named, alsoAlias: true };
 }
 
-/** The verdict on showing a file's content, as `tool` would. */
-export function judgeRead(path: string, context: JudgeContext, tool?: string): ReturnType<typeof verdictOf> {
-  return verdictOf(fileChecks(path, "read", context, tool), context);
+/** Only a rule that names a secret opens it. Creating one shows and destroys nothing, so that only asks. */
+function secrets({ access, side, isFolder, exists, real, alias, workspace }: Use): Gate | false {
+  if (access === "list" || isFolder) return false;
+  const target = [real, alias].find((one) => one && isSecret(workspace, one.path));
+  if (!target) return false;
+  const creates = changes(access) && !exists;
+  const otherwise = creates
+    ? ({ action: "ask", by: "newSecret" } as const)
+    : ({ action: "deny", by: "secret" } as const);
+  return { surfaces: ["path", `path_${side}`], appliesTo: APPLIES.specific, target, otherwise };
+}
+
+function outsideTheProject(use: Use): Gate | false {
+  const { side, real, free, temporary } = use;
+  if (real.inside) return false;
+  const surface = `external_directory_${side}`;
+  return {
+    surfaces: ["external_directory", surface],
+    appliesTo: free ? APPLIES.exceptions : APPLIES.all,
+    otherwise: free || (temporary && side === "read") ? PASSES : { action: "ask", by: "outside" },
+    alsoApprovedOn: "external_directory_write",
+    ...offerFor(surface, use),
+  };
+}
+
+function writeRules(use: Use): Gate | false {
+  const { access, tool = "write", real } = use;
+  if (access !== "write" && access !== "delete") return false;
+  const edits = access === "write" && real.inside && !isGitInternal(real.path);
+  return {
+    surfaces: [tool],
+    appliesTo: APPLIES.all,
+    otherwise: ASKS,
+    edits,
+    alsoAlias: true,
+    ...offerFor("write", use),
+  };
+}
+
+function readingToolRules(use: Use): Gate | false {
+  const { access, tool, free } = use;
+  if (!tool || changes(access)) return false;
+  const otherwise = { action: "allow", by: free ? "plumbing" : "reads" } as const;
+  return {
+    surfaces: [tool],
+    appliesTo: free ? forFreeFile : APPLIES.all,
+    otherwise,
+    alsoAlias: true,
+    ...offerFor(tool, use),
+  };
+}
+
+/** A file that the rules keep from one tool is not open to a command, or another tool, that does the same. */
+function otherToolsRules(surface: "read" | "write" | "edit"): (use: Use) => Gate | false {
+  return ({ access, tool }) => {
+    const applies = {
+      read: access === "read" && tool !== "read",
+      write: access === "change",
+      edit: changes(access) && !tool,
+    };
+    return applies[surface] && { surfaces: [surface], appliesTo: APPLIES.exceptions, alsoAlias: true };
+  };
+}
+
+function protectedFiles({ access, side, real, alias, workspace, policy }: Use): Gate | false {
+  if (side !== "write" || ![real, alias].some((one) => one && isProtected(workspace, one.path, policy))) return false;
+  const by = changes(access) ? "protected" : "mentionsProtected";
+  return { surfaces: ["protected"], appliesTo: APPLIES.none, otherwise: { action: "ask", by } };
+}
+
+function skills({ access, side, real, workspace }: Use): Gate | false {
+  const skill = side === "read" && access !== "list" && workspace.skills.find(({ path }) => under(path, real.path));
+  return !!skill && nameCheck("skill", skill.name);
+}
+
+/**
+ * What one answer covers: all temporary files, another repository, or the top-level folder of the project. Where that
+ * would be too wide it is the file's own folder, and else the file.
+ */
+function offerFor(surface: string, use: Use): Pick<Check, "offer" | "group" | "notApprovedBy"> {
+  const { real, isFolder, side, temporary, workspace } = use;
+  const [name = real.path] = real.names;
+  const own = isFolder && surface !== "write" ? name : dirname(name);
+  const isNarrow = (folder: string): boolean =>
+    !/[*?]/.test(folder) &&
+    (real.inside
+      ? folder !== "."
+      : folder.split("/").length > 2 && !under(folder, workspace.home) && !under(folder, workspace.project.root));
+  const approvalOf = (folder?: string): Approval =>
+    folder ? { surface, pattern: `${folder}/*` } : { surface, pattern: name, exact: true };
+  const wide = real.inside ? own.replace(/\/.*/s, "") : repositoryOf(real.path);
+  // Hooks and settings there run programs, which a yes to editing sources did not mean.
+  if (side === "write" && isGitInternal(real.path)) {
+    return { offer: approvalOf(), notApprovedBy: wide && basename(wide) !== ".git" ? `${wide}/*` : undefined };
+  }
+  if (temporary) return { offer: { surface, pattern: TEMPORARY_FILES }, group: TEMPORARY_FILES };
+  return { offer: approvalOf([wide, own].find((folder) => folder && isNarrow(folder))) };
+}
+
+function repositoryOf(path: string): string | undefined {
+  const { checkout } = findProject(path);
+  return statOf(join(checkout, ".git")) && checkout;
 }

@@ -6,7 +6,7 @@ import { matchesPattern } from "../policy/wildcard.ts";
 import { checkoutOf, namesOf } from "../policy/workspace.ts";
 import type { Search } from "../shell/effects.ts";
 import { fileChecks } from "./files.ts";
-import { APPLIES, type Check, type JudgeContext, listsFor, rulingOf } from "./verdict.ts";
+import { APPLIES, type Check, type JudgeContext, listsFor, rulingFor } from "./verdict.ts";
 
 const MAX_NAMED = 20;
 
@@ -37,7 +37,7 @@ export function searchChecks(search: Search, context: JudgeContext): Check[] {
     if (denied.length > MAX_NAMED) break;
     if (!suspect(entry) || denied.some(({ path }) => under(path, entry.path))) continue;
     const own = fileChecks(entry.path, reads ? "read" : "change", context);
-    if (own.some((check) => rulingOf(check, policy.rules).action === "deny")) denied.push(entry);
+    if (own.some((check) => rulingFor(check, policy).action === "deny")) denied.push(entry);
     checks.push(...own);
   }
   if (!reads) {

@@ -1,8 +1,11 @@
 import { PLUMBING_TOOLS } from "../policy/builtin.ts";
 import type { Policy } from "../policy/load.ts";
-import { isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
+import { isCatchAll, isFallback, isRecord, type Rule, type RuleSets } from "../policy/rules.ts";
+import type { Workspace } from "../policy/workspace.ts";
 import type { Access } from "../shell/effects.ts";
-import { APPLIES, ASKS, type Check, listsFor, rulingOf } from "./verdict.ts";
+import { nameCheck } from "./files.ts";
+import { mcpTargetOf } from "./mcp.ts";
+import { APPLIES, ASKS, type Check, fits, listsFor, rulingFor } from "./verdict.ts";
 
 /** A tool, with what Pi knows about it. */
 export interface Tool {
@@ -20,11 +23,20 @@ export const FILE_TOOLS = new Map<string, Access>([
   ["write", "write"],
 ]);
 
-/** Tools that name their server in the call: Pi's resource tools, and the one tool of MCP adapters. */
-const MCP_BY_INPUT = /^(mcp|read_mcp_resource|list_mcp_resources|list_mcp_resource_templates)$/;
+/** The command of a tool that runs one, the argument that holds it, and the folder that the call names for it. */
+export function shellCommandOf(
+  { tool, input }: { tool: Tool; input: Record<string, unknown> },
+  { shellTools }: Pick<Policy, "shellTools">,
+): { argument: string; command: string; folder?: string } | undefined {
+  const listed = Object.hasOwn(shellTools, tool.name) ? shellTools[tool.name] : undefined;
+  if (!listed && tool.name !== "bash" && tool.name !== "powershell") return undefined;
+  const argument = listed?.commandArgument ?? "command";
+  const folder = listed?.workdirArgument ? (input[listed.workdirArgument] ?? undefined) : undefined;
+  return { argument, command: `${input[argument] ?? ""}`, folder: folder === undefined ? folder : `${folder}` };
+}
 
 /** The check for a tool that is judged by its name. */
-export function toolCheck(tool: Tool, input: Record<string, unknown>): Check {
+export function toolCheck(tool: Tool, input: Record<string, unknown>, workspace?: Workspace): Check {
   const { name } = tool;
   const changes = !tool.annotations?.readOnlyHint;
   const offer = { surface: name, pattern: "*" };
@@ -40,55 +52,54 @@ export function toolCheck(tool: Tool, input: Record<string, unknown>): Check {
   if (PLUMBING_TOOLS.has(name)) {
     return { ...check, appliesTo: APPLIES.named, otherwise: { action: "allow", by: "plumbing" }, changes: false };
   }
-  const mcp = mcpNames(tool, input);
+  const mcp = mcpTargetOf(tool, input, workspace);
   if (!mcp) return typeof input.path === "string" ? { ...check, values: [name, input.path] } : check;
-  const { servers, action } = mcp;
-  // Pi writes `-` as `_` in a tool's name, and a rule may use either.
-  const values = [action, action.replaceAll("_", "-")].flatMap((own) => [
-    own,
-    ...servers.flatMap((server) => [server, `${server}_${own}`, `${server}:${own}`]),
-  ]);
-  const subject = servers[0] ? `${servers[0]}:${action}` : action;
+  const { names, guesses = [], looks } = mcp;
+  const [subject = name] = names;
   return {
     ...check,
     subject,
-    surfaces: ["mcp", name],
-    values: [...values, name],
+    // A rule for `mcp__db__*` holds when the same tool is called through the proxy.
+    surfaces: ["mcp", ...names.filter((other) => other.startsWith("mcp__") && name === "mcp"), name],
+    values: [...names, name, "mcp"],
+    resembles: ({ forms }) => fits(forms, guesses),
+    changes: changes && !looks,
     offer: { surface: "mcp", pattern: subject, exact: true },
   };
 }
 
-function mcpNames(
-  { name, namespace }: Tool,
-  input: Record<string, unknown>,
-): { servers: string[]; action: string } | undefined {
-  if (MCP_BY_INPUT.test(name)) {
-    const action = name === "mcp" ? `${input.tool ?? "mcp_status"}` : name;
-    return { servers: typeof input.server === "string" ? [input.server] : [], action };
-  }
-  const prefix =
-    namespace && name.startsWith(`${namespace.name}__`) ? namespace.name : /^mcp__.+?(?=__)/.exec(name)?.[0];
-  if (!prefix?.startsWith("mcp__")) return undefined;
-  return {
-    servers: [...(namespace?.aliases ?? []), prefix.slice("mcp__".length)],
-    action: name.slice(prefix.length + 2),
-  };
-}
+/** The arguments that name the agent: ours, and those of other packages and of Claude Code. */
+const AGENT_KEYS = ["agent", "subagent_type", "agent_type", "agentType", "type"];
+/** Two names for the agent that runs when a call names none. */
+const DEFAULT_AGENT = ["general-purpose", "delegate"];
 
-export const isShellTool = (name: string, policy: Policy): boolean =>
-  name === "bash" || Object.hasOwn(policy.shellTools, name);
+/** The checks for the agents that a `subagent` call starts or resumes. */
+export function agentChecks(input: Record<string, unknown>, resumedAgent?: string): Check[] {
+  const tasks = [input, ...[input.tasks, input.chain].flat().filter(isRecord)];
+  const written = resumedAgent ? [resumedAgent] : tasks.flatMap((task) => AGENT_KEYS.map((key) => task[key] ?? ""));
+  const agents = new Set(written.map((name) => `${name}`.trim().toLowerCase()).filter(Boolean));
+  return [...(agents.size > 0 ? agents : DEFAULT_AGENT.slice(0, 1))].flatMap((agent) => {
+    const check = { ...nameCheck("subagent", agent), ignoresCase: true };
+    if (!DEFAULT_AGENT.includes(agent)) return [check];
+    // A rule for either name holds for both, and an allow for the second name lifts no rule for the first.
+    const specific = { ...check, values: DEFAULT_AGENT.slice(0, 1), appliesTo: APPLIES.exceptions };
+    return [{ ...check, values: DEFAULT_AGENT }, specific];
+  });
+}
 
 /** The rule that denies a tool whatever it is given, if there is one. */
 export function deniedOutright(tool: Tool, policy: Policy): Rule | undefined {
   const { name } = tool;
   const check = toolCheck(tool, {});
-  const isShell = isShellTool(name, policy) || name === "powershell";
+  const isShell = shellCommandOf({ tool, input: {} }, policy);
   if (name.startsWith("mcp__")) {
-    const { action, by } = rulingOf(check, policy.rules);
+    const { action, by } = rulingFor(check, policy);
     return action === "deny" && typeof by === "object" ? by : undefined;
   }
   const surfaces = isShell ? ["bash", name] : check.surfaces;
-  return listsFor(policy.rules, surfaces)
+  const { rules, ancestors = [] }: RuleSets = policy;
+  return [rules, ...ancestors]
+    .flatMap((own) => listsFor(own, surfaces))
     .map((list) => {
       const rules = PLUMBING_TOOLS.has(name) ? list.filter((rule) => !isFallback(rule)) : list;
       const last = rules.slice(Math.max(0, rules.findLastIndex(isCatchAll)));

@@ -1,7 +1,7 @@
 import type { Cause } from "../causes.ts";
 import type { Policy } from "../policy/load.ts";
 import type { Mode } from "../policy/modes.ts";
-import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule } from "../policy/rules.ts";
+import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule, type RuleSets } from "../policy/rules.ts";
 import { matchesPattern } from "../policy/wildcard.ts";
 import type { Workspace } from "../policy/workspace.ts";
 
@@ -16,27 +16,33 @@ export interface Approval {
 /** All that a verdict depends on, besides the call and the disk. */
 export interface JudgeContext {
   workspace: Workspace;
-  policy: Policy;
+  policy: Policy & { onlyCommands?: string[][] };
   mode: Mode;
   /** Asked only when something would ask. */
   approvals(): Approval[];
 }
 
-/** One thing that a call does, put to one gate. */
+/** One effect of a tool call, and the rules that apply to it. */
 export interface Check {
   subject: string;
   surfaces: string[];
   /** The spellings that mean exactly this. Any rule may match them. */
   values: string[];
+  /** A name for all calls of its kind, such as `gh (queries)`. Only a pattern that is this very text matches it. */
+  group?: string;
   /** `values` are in lower case, and patterns match in any. */
   ignoresCase?: boolean;
   /** A looser match, for rules that restrict. */
   resembles?(rule: Rule): boolean;
-  /** Which rules have a say. */
+  /** Which of the surfaces' rules count. */
   appliesTo(rule: Rule): boolean;
   /** What holds when none of them matches. */
   otherwise: { action: Action; by: Cause };
   offer?: Approval;
+  /** Another surface whose approvals count, as one for writing does for reading. */
+  alsoApprovedOn?: string;
+  /** A pattern that is offered for harmless calls and would match this one, which is not harmless. */
+  notApprovedBy?: string;
   /** It is not known to only read. */
   changes?: boolean;
   /** It is a write inside the project. */
@@ -66,13 +72,15 @@ export const APPLIES = {
   all: (): boolean => true,
   named: (rule: Rule): boolean => !isFallback(rule),
   specific: (rule: Rule): boolean => !isCatchAll(rule),
-  /** For a gate that only restricts, where a later catch-all can still lift a specific rule. */
+  /** For a check that can only restrict: specific rules, and a later `"*": "allow"` that lifts them. */
   exceptions: (rule: Rule): boolean => !isCatchAll(rule) || (rule.action === "allow" && !isFallback(rule)),
   none: (): boolean => false,
 };
 
 export const PASSES = { action: "allow", by: "unrestricted" } as const;
 export const ASKS = { action: "ask", by: "noRule" } as const;
+
+export const passesEdits = (mode: string): boolean => mode === "accept-edits" || mode === "sandbox";
 
 const strictness = (action: Action): number => ACTIONS.indexOf(action);
 
@@ -98,16 +106,19 @@ export function verdictOf(checks: Check[], context: JudgeContext): Verdict {
 /** The rules first, then approvals, then the mode. */
 function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeContext): Finding {
   const { subject, offer, exclusion } = check;
-  const { action, by } = rulingOf(check, policy.rules);
+  const { action, by } = rulingFor(check, policy);
   if (action === "deny") return { action, subject, by, exclusion };
   if (mode === "read-only" && check.changes) return { action: "deny", subject, by: "readOnlyMode" };
   if (action === "allow") return { action, subject, by };
   if (by === "protected" || (typeof by === "object" && by.mistyped)) return { action, subject, by };
   if (mode === "yolo") return { action: "allow", subject, by: "yoloMode" };
-  if (mode === "accept-edits" && check.edits) return { action: "allow", subject, by: "acceptEditsMode" };
+  if (passesEdits(mode) && check.edits && !(typeof by === "object" && by.insists))
+    return { action: "allow", subject, by: "acceptEditsMode" };
   const covers = ({ surface, pattern, exact }: Approval): boolean =>
-    surface === offer?.surface &&
-    (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values));
+    (surface === offer?.surface || surface === check.alsoApprovedOn) &&
+    pattern !== check.notApprovedBy &&
+    (pattern === check.group ||
+      (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values)));
   return approvals().some(covers)
     ? { action: "allow", subject, by: "approved" }
     : { action, subject, by, offer, surface: check.surfaces.at(-1) };
@@ -115,14 +126,14 @@ function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeCo
 
 type Ruling = Pick<Finding, "action" | "by">;
 
-const fits = (forms: string[], values: string[]): boolean =>
+export const fits = (forms: string[], values: string[]): boolean =>
   forms.some((form) => values.some((value) => matchesPattern(form, value)));
 
 const bySurface = new WeakMap<Rule[], Map<string, Rule[][]>>();
 
 /**
- * The rules for some surfaces, lowest first, in lists that are decided apart: the trusted rules, and those together
- * with each file that may only tighten them.
+ * The rules for some surfaces, lowest first. The first list holds the trusted rules, and each further list adds one
+ * file that may only tighten them. Each list gives a ruling of its own, and the strictest wins.
  */
 export function listsFor(rules: Rule[], surfaces: string[]): Rule[][] {
   const known = bySurface.get(rules) ?? new Map<string, Rule[][]>();
@@ -140,18 +151,32 @@ export function listsFor(rules: Rule[], surfaces: string[]): Rule[][] {
   return lists;
 }
 
+/** The rules of some surfaces that ask or deny, whether or not a later rule lifts them. */
+export function restrictingRules({ rules, ancestors = [] }: RuleSets, surfaces: string[]): Rule[] {
+  const all = [rules, ...ancestors].flatMap((own) => listsFor(own, surfaces).flat());
+  return [...new Set(all)].filter(({ action }) => action !== "allow");
+}
+
 export function rulingOf(check: Check, rules: Rule[]): Ruling {
-  return listsFor(rules, check.surfaces)
+  return rulingFor(check, { rules });
+}
+
+/** What the rules say, before approvals and the mode. */
+export function rulingFor(check: Check, { rules, ancestors = [] }: RuleSets): Ruling {
+  // Of two that ask, the one that fewer modes lift is the stricter.
+  const weight = ({ action, by }: Ruling): number =>
+    strictness(action) + (typeof by === "string" ? 0 : by.mistyped ? 0.5 : by.insists ? 0.25 : 0);
+  return [rules, ...ancestors]
+    .flatMap((own) => listsFor(own, check.surfaces))
     .map((list) => lastMatch(check, list))
-    .reduce((kept, next) => {
-      const mistyped = typeof next.by === "object" && next.by.mistyped;
-      return strictness(next.action) + (mistyped ? 0.5 : 0) > strictness(kept.action) ? next : kept;
-    });
+    .reduce((kept, next) => (weight(next) > weight(kept) ? next : kept));
 }
 
 function lastMatch(check: Check, rules: Rule[]): Ruling {
   const formsIn = ({ forms }: Rule): string[] => (check.ignoresCase ? forms.map((form) => form.toLowerCase()) : forms);
-  const at = rules.findLastIndex((rule) => check.appliesTo(rule) && fits(formsIn(rule), check.values));
+  const matches = (rule: Rule): boolean =>
+    rule.pattern === check.group || fits(formsIn(rule), rule.only ? check.values.filter(rule.only) : check.values);
+  const at = rules.findLastIndex((rule) => check.appliesTo(rule) && matches(rule));
   const rule = rules[at];
   let ruling: Ruling = rule ? { action: rule.action, by: rule } : check.otherwise;
   for (const later of check.resembles ? rules.slice(at + 1) : []) {

@@ -1,10 +1,12 @@
 import { tmpdir } from "node:os";
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
-import { under } from "../disk/paths.ts";
+import { statOf, under } from "../disk/paths.ts";
 import { type Policy, policyFiles } from "./load.ts";
 import { matchesPattern } from "./wildcard.ts";
 import type { Workspace } from "./workspace.ts";
+
+export { isSecret } from "@pi-kin/prompt-sections/secrets";
 
 /** Tools that only pass work on. What they lead to is judged. */
 export const PLUMBING_TOOLS = new Set([
@@ -20,38 +22,20 @@ export const PLUMBING_TOOLS = new Set([
 
 const endings = (...sources: string[]): RegExp => new RegExp(`(?:${sources.join("|")})$`, "i");
 
-const SECRET = endings(
-  String.raw`\.env|/\.env([._-][^/]+|~)|/\.envrc|/\.dev\.vars`,
-  String.raw`\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx)|/id_(rsa|dsa|ecdsa|ed25519)[^/.]*`,
-  String.raw`/\.(ssh|gnupg|password-store)/.+`,
-  String.raw`/\.?(credentials|secrets?)\.(json|ya?ml|toml|ini)|/credentials|/(service[-_]?account|client_secret)[^/]*\.json`,
-  String.raw`/[._]netrc|/\.(git-credentials|pgpass|pypirc|htpasswd|vault-token|my\.cnf)|\.tfstate(\.backup)?`,
-  String.raw`/\.docker/config\.json|/\.kube/config|/gh/hosts\.yml|/gcloud/.*(credentials|tokens)[^/]*|/\.aws/sso/.+`,
-  "^/proc/.+/environ|^/etc/g?shadow",
-);
-
-const NO_SECRET = endings(
-  String.raw`[./_-](example|sample|template|tmpl|dist|defaults|schema)(\.env)?|\.pub|\.d\.ts|\.md`,
-  String.raw`/\.ssh/(config|known_hosts)|[/._-](ca|cacert|cert|chain|fullchain|public|pub)\.(pem|key)`,
-);
-
-export function isSecret(workspace: Workspace, path: string): boolean {
-  const slashed = sep === "/" ? path : path.replaceAll(sep, "/");
-  if (SECRET.test(slashed)) return !NO_SECRET.test(slashed);
-  return under(workspace.home, path) === ".npmrc" || /^(mcp-)?auth\.json$/.test(under(workspace.agentDir, path) ?? "");
-}
-
 const SETTINGS = String.raw`(extensions|agents|npm|git)(/.*)?|(settings|subagents|mcp|models|trust)\.json`;
 const IN_AGENT_FOLDER = new RegExp(`^(${SETTINGS}|pi-kin(/permissions(/.*)?)?)$`, "i");
-const IN_ANY_FOLDER = endings(String.raw`/\.pi(/(${SETTINGS}))?`, String.raw`/\.(claude|agents)/agents(/.*)?`);
+const IN_ANY_FOLDER = endings(
+  String.raw`/\.pi(/(${SETTINGS}))?`,
+  String.raw`/\.(claude|agents)/agents(/.*)?|/\.claude(/settings(\.local)?\.json)?`,
+);
 
 /** Whether a write here could change what the guard, or an agent, may do. */
-export function isProtected(workspace: Workspace, path: string): boolean {
+export function isProtected(workspace: Workspace, path: string, policy?: Policy & { files?: string[] }): boolean {
   return (
     IN_ANY_FOLDER.test(path.replaceAll(sep, "/")) ||
     IN_AGENT_FOLDER.test(under(workspace.agentDir, path) ?? "") ||
     path === workspace.agentDir ||
-    policyFiles(workspace).some((file) => realPath(file) === path)
+    (policy?.files ?? policyFiles(workspace)).some((file) => realPath(file) === path)
   );
 }
 
@@ -60,14 +44,35 @@ export const isGitInternal = (path: string): boolean => path.split(sep).includes
 
 const PI_OUTPUT = /^pi-(bash|powershell|codemode|mcp|clipboard)-[\da-f-]+\.\w+$/;
 
+/** Installed packages, and the code of extensions. Their settings can hold keys. */
+const PI_CODE = /^((npm|git|themes|agents)(\/.*)?|extensions(\/[^.]*|\/.*\.([cm]?[jt]s|md)|\/.*\/package\.json)?)$/;
+
 /** Whether reading a real path is part of how Pi works. */
 export function isFreeToRead(workspace: Workspace, policy: Policy, path: string): boolean {
   return (
     workspace.freeFolders.some((folder) => under(folder, path) !== undefined) ||
     workspace.skills.some((skill) => under(skill.path, path) !== undefined) ||
+    PI_CODE.test(under(workspace.agentDir, path) ?? "") ||
     policy.freePaths.some((pattern) => matchesPattern(pattern, path)) ||
     (PI_OUTPUT.test(basename(path)) && dirname(path) === realPath(tmpdir()))
   );
+}
+
+let temporaryFolders: string[] | undefined;
+
+/**
+ * Whether a real path is a scratch file in a temporary folder. What is private there belongs to some program, as an
+ * agent's socket does. `orFolder` counts the temporary folder itself, which holds both kinds.
+ */
+export function isTemporary({ home, project }: Workspace, path: string, orFolder: boolean): boolean {
+  temporaryFolders ??= [tmpdir(), "/tmp", "/var/tmp"].map(realPath);
+  return temporaryFolders.some((folder) => {
+    const [top] = under(folder, path)?.split(sep) ?? [];
+    if (!top || top === ".") return !!top && orFolder;
+    const entry = join(folder, top);
+    const isPrivate = ((statOf(entry)?.mode ?? 0o777) & 0o044) === 0;
+    return !isPrivate && !under(entry, home) && !under(entry, project.root);
+  });
 }
 
 export function isHarmlessDevice(path: string): boolean {

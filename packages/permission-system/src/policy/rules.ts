@@ -18,6 +18,19 @@ export interface Rule {
   onlyTightens: boolean;
   /** Its action could not be read. It may have meant deny, so it asks in every mode. */
   mistyped?: boolean;
+  /** It asks even in the modes that let edits pass. */
+  insists?: boolean;
+  /** A further test, for a syntax that `forms` can only approximate. A value must fit `forms` and pass it. */
+  only?(value: string): boolean;
+  /** How it stands in its file, where that is another program's syntax. */
+  written?: string;
+}
+
+/** What a call must pass. */
+export interface RuleSets {
+  rules: Rule[];
+  /** All the rules of each child above this one. A nested child is never looser than they are. */
+  ancestors?: Rule[][];
 }
 
 export interface RuleSource {
@@ -38,9 +51,9 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function parseRules(permission: unknown, source: RuleSource): Rule[] | undefined {
   const surfaces = outcomeOf(permission) ? { "*": permission } : permission;
   if (!isRecord(surfaces)) return undefined;
-  return Object.entries(surfaces).flatMap(([surface, value]) => {
+  const rules = Object.entries(surfaces).flatMap(([surface, value]) => {
     const short = !isRecord(value) || isOutcomeObject(value);
-    return Object.entries(short ? { "*": value } : value).map(([pattern, written]): Rule => {
+    return inWrittenOrder(short ? { "*": value } : value).map(([pattern, written]): Rule => {
       const outcome = outcomeOf(written);
       return {
         surface: surface.trim(),
@@ -55,6 +68,24 @@ export function parseRules(permission: unknown, source: RuleSource): Rule[] | un
       };
     });
   });
+  // Several keys can speak of one call. The narrower key wins, wherever it stands in the file.
+  const rank = (rule: Rule): number => {
+    if (NARROW_KEY.test(rule.surface)) return 2;
+    return /^mcp(__\*)?$/i.test(rule.surface) &&
+      isCatchAll(rule) &&
+      rules.find(({ surface }) => surface === rule.surface) === rule
+      ? 0
+      : 1;
+  };
+  return rules.toSorted((a, b) => rank(a) - rank(b));
+}
+
+const NARROW_KEY = /^((path|external_directory)_(read|write)|powershell|mcp__[^*].*)$/i;
+
+/** JavaScript moves keys such as "2024" to the front. They are exact names, which are written after the patterns. */
+function inWrittenOrder(patterns: Record<string, unknown>): [string, unknown][] {
+  const isNumber = ([key]: [string, unknown]): number => Number(/^\d+$/.test(key));
+  return Object.entries(patterns).sort((a, b) => isNumber(a) - isNumber(b));
 }
 
 function isOutcomeObject(value: Record<string, unknown>): boolean {

@@ -1,6 +1,7 @@
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { findProject, type Project, realPath } from "@pi-kin/prompt-sections/project";
 import { under } from "../disk/paths.ts";
+import { formsOf, isCatchAll, type Rule } from "./rules.ts";
 
 /** Where a session works. Every path is real. */
 export interface Workspace {
@@ -49,6 +50,19 @@ export function namesOf(workspace: Workspace, path: string, checkout: string | u
   const local = under(workspace.startedIn, absolute) ?? relative(workspace.startedIn, absolute);
   const names = inProject ? [inProject, `./${inProject}`, local, `./${local}`, absolute, path] : [path, local];
   return [...new Set(sep === "/" ? names : names.map((name) => name.replaceAll(sep, "/")))];
+}
+
+const resolved = new WeakMap<Rule, string[]>();
+
+/** A file rule's pattern as an absolute path, with `..`, a closing `/` and the links of its leading folders resolved. */
+export function resolvedForms({ project, home }: Workspace, rule: Rule): string[] {
+  let forms = resolved.get(rule);
+  if (!forms) {
+    const paths = rule.only || isCatchAll(rule) ? [] : rule.forms.filter((form) => /^[^*?]/.test(form));
+    forms = paths.flatMap((form) => formsOf(resolve(project.checkout, form.replace(/\/$/, "/*")), home));
+    resolved.set(rule, forms);
+  }
+  return forms;
 }
 
 export function skillAt(name: string, file: string): Workspace["skills"][number] {

@@ -1,16 +1,15 @@
 import { join } from "node:path";
 import { isFolder, statOf, toolPath } from "../disk/paths.ts";
 import { fileChecks } from "../judge/files.ts";
-import { type JudgeContext, rulingOf, verdictOf } from "../judge/verdict.ts";
+import { type JudgeContext, rulingFor, verdictOf } from "../judge/verdict.ts";
 import { LINES_WITHHELD } from "../wording.ts";
 
 /** The grep tool's output without the lines of restricted files. Undefined when it has none. */
 export function withoutRestricted(output: string, searched: unknown, context: JudgeContext): string | undefined {
   const root = toolPath(typeof searched === "string" ? searched : ".", context.workspace, false);
   if (!isFolder(root)) return undefined;
-  const { rules, ...policy } = context.policy;
   const causesOf = (path: string) =>
-    fileChecks(path, "read", context, "grep").map((check) => ({ check, ...rulingOf(check, rules) }));
+    fileChecks(path, "read", context, "grep").map((check) => ({ check, ...rulingFor(check, context.policy) }));
   // What asked about the folder has been answered, or the search would not have run.
   const answered = new Set(causesOf(root).flatMap(({ action, by }) => (action === "ask" ? [by] : [])));
   const known = new Map<string, boolean>();
@@ -21,7 +20,7 @@ export function withoutRestricted(output: string, searched: unknown, context: Ju
       const checks = open.map(({ check }) => check);
       known.set(
         name,
-        verdictOf(checks, { ...context, policy: { ...policy, rules, unreadable: undefined } }).action !== "allow",
+        verdictOf(checks, { ...context, policy: { ...context.policy, unreadable: undefined } }).action !== "allow",
       );
     }
     return known.get(name) === true;

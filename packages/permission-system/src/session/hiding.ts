@@ -7,7 +7,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { nameCheck } from "../judge/files.ts";
 import { deniedOutright } from "../judge/tools.ts";
-import { rulingOf } from "../judge/verdict.ts";
+import { rulingFor } from "../judge/verdict.ts";
 import type { Policy } from "../policy/load.ts";
 
 type AgentMessage = ContextEvent["messages"][number];
@@ -54,9 +54,7 @@ export function hideInPrompt(
   hiddenTools: string[],
   policy: Policy,
 ): () => void {
-  const denied = options.skills.filter(
-    ({ name }) => rulingOf(nameCheck("skill", name), policy.rules).action === "deny",
-  );
+  const denied = options.skills.filter(({ name }) => rulingFor(nameCheck("skill", name), policy).action === "deny");
   options.skills = options.skills.filter((skill) => !denied.includes(skill));
   return () => {
     const adviceOf = (names: string[]): string[] => names.flatMap((name) => options.toolGuidelines[name] ?? []);

@@ -58,6 +58,7 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
     words: shown.map(({ text }) => text),
     spellings: typed && !movedAway ? [...spellings, typed] : spellings,
     knownWords: firstUnknown < 0 ? undefined : firstUnknown,
+    cwd: state.cwd,
     impact,
     covered: context.covered,
   });
@@ -98,10 +99,11 @@ function runInShell(call: Invocation, state: State, context: Context): State[] |
 export function invocationOf(name: string, args: Arg[], state: State, context: Context): Invocation {
   const { emit, source } = context;
   const markUnknown: Invocation["markUnknown"] = (cause) => emit({ kind: "unknown", cause, source });
-  const pathsOf = ({ text, known }: Arg, cwd: string): string[] => {
+  const pathsOf = ({ text, known }: Arg, cwd: string, removes?: boolean): string[] => {
     // A variable that stands for any line of a listing holds all of them.
     const paths = text.split("\n").filter((path) => path && path !== "-");
-    if (!known || paths.some((path) => path.length > MAX_PATH)) markUnknown("path");
+    if (!known || paths.some((path) => path.length > MAX_PATH))
+      emit({ kind: "unknown", cause: "path", source, removes });
     return paths.filter((path) => path.length <= MAX_PATH).map((path) => absolute(cwd, path));
   };
   const inner = (how: Parameters<Invocation["run"]>[1] = {}): [State, Context] => [
@@ -118,8 +120,13 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
     file(arg, access, cwd = state.cwd) {
       for (const path of pathsOf(arg, cwd)) {
         // What is known of a name can still be denied, as in "$dir/.env".
-        if (arg.known || access !== "list") emit({ kind: "file", path, access });
+        if (arg.known || access !== "list")
+          emit({ kind: "file", path, access, partial: !arg.known, redirected: !name });
       }
+    },
+    remove(arg, access) {
+      for (const path of pathsOf(arg, state.cwd, true))
+        emit({ kind: "file", path, access, partial: !arg.known, removedBy: source });
     },
     search(arg, search, cwd = state.cwd) {
       for (const root of pathsOf(arg, cwd).filter(isFolder)) emit({ kind: "search", root, ...search });

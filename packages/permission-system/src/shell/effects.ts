@@ -32,9 +32,24 @@ export interface Run {
   spellings: string[];
   /** How many leading words are known, where some are not. */
   knownWords?: number;
+  cwd: string;
   impact: Impact;
   /** It runs under a command such as `sudo` or `npx`, whose rule covers it. */
   covered: boolean;
+}
+
+export interface FileUse {
+  kind: "file";
+  path: string;
+  access: Access;
+  /** The file tool that makes the access. Absent for a command. */
+  tool?: string;
+  /** The command that deletes or empties the file. */
+  removedBy?: string;
+  /** The shell itself opens it, for a redirection. */
+  redirected?: boolean;
+  /** Only a part of the path is known. */
+  partial?: boolean;
 }
 
 export interface Search {
@@ -49,10 +64,10 @@ export interface Search {
 export type Effect =
   | Run
   | Search
-  | { kind: "file"; path: string; access: Access }
+  | FileUse
   | { kind: "pipeline"; source: string }
   | { kind: "variable"; assignment: string; source: string }
-  | { kind: "unknown"; cause: UnknownCause; source: string };
+  | { kind: "unknown"; cause: UnknownCause; source: string; removes?: boolean };
 
 /** A word after expansion. Where it cannot be known, `text` holds the source of the unknown part. */
 export interface Arg {
@@ -85,6 +100,8 @@ export interface Invocation {
   piped: boolean;
   stdin?: Output;
   file(path: Arg, access: Access, cwd?: string): void;
+  /** Like `file`, for a file that is deleted or emptied. */
+  remove(path: Arg, access: Access): void;
   search(root: Arg, search: Omit<Search, "kind" | "root">, cwd?: string): void;
   markUnknown(cause: UnknownCause): void;
   /** Sets a variable, by default for the programs that follow too. */

@@ -26,6 +26,17 @@ const transfer =
     return { impact };
   };
 
+const removing =
+  (valued = ""): Program =>
+  (call) => {
+    const { operands, has } = parseOptions(call.args, { valued, abbreviated: "--recursive" });
+    for (const operand of operands) {
+      call.remove(operand, "change");
+      if (has("-r -R --recursive")) call.search(operand, { access: "delete", walk: {} });
+    }
+    return { impact: "anything" };
+  };
+
 /** A program with many flags, of which a few name the file that it writes. */
 const saving =
   (flags: string): Program =>
@@ -67,12 +78,8 @@ export const CHANGERS: Record<string, Program> = {
   tee: program(EDITS),
   ...each("cp mv", transfer("edits")),
   ...each("ln install", transfer("anything", "-m -o -g")),
-  rm: program(CHANGES, ({ has, operands }, call) => {
-    if (has("-r -R --recursive")) for (const root of operands) call.search(root, { access: "delete", walk: {} });
-    return {};
-  }),
-  ...each("rmdir unlink", program(CHANGES)),
-  ...each("truncate shred", program({ ...CHANGES, text: "-s --size -n" })),
+  ...each("rm rmdir unlink", removing()),
+  ...each("truncate shred", removing("-s --size -n")),
   // In `chmod -x file` the mode reads as a flag, so the first operand may be a file too.
   ...each("chmod chown chgrp", program(CHANGES)),
   ...each("perl ruby", inPlace),

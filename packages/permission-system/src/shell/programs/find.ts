@@ -145,7 +145,7 @@ export const find: Program = (call) => {
     // What matches nothing now may match a file that an earlier command makes.
     const reaching = reached(paths)?.map(foundArg) ?? [UNKNOWN];
     const files = reaching.length > 0 ? reaching : roots.map((root) => ({ ...root, text: `${root.text}/{}` }));
-    if (name === "-delete") for (const file of files) call.file(file, "delete");
+    if (name === "-delete") for (const file of files) call.remove(file, "delete");
     else
       call.run(
         own.flatMap((word) => fill(word, "{}", files)),
