@@ -1,6 +1,7 @@
 // What the inspector does for each request, and what it keeps. Needs node --expose-gc.
-import { createLedger, type Ledger, record, type Thread } from "../../packages/cache-inspector/src/ledger.ts";
-import { layOut } from "../../packages/cache-inspector/src/requests/layout.ts";
+import { createLedger, type Ledger, type Thread } from "../../packages/cache-inspector/src/data.ts";
+import { record } from "../../packages/cache-inspector/src/ledger.ts";
+import { countBlocks, layOut } from "../../packages/cache-inspector/src/requests/layout.ts";
 import type { Measurement } from "../sections/micro.ts";
 import { median, pairedRatio, TENFOLD } from "../trials.ts";
 import { prose } from "../work.ts";
@@ -25,13 +26,17 @@ function payload(wire: keyof typeof TURNS, turns: number, system = "You help."):
   return JSON.parse(JSON.stringify({ model: "m", system, tools: TOOLS, messages }));
 }
 
+const newThread = (): Thread => ({ session: "s", expectedBreaks: [] });
+
 function send(ledger: Ledger, thread: Thread, body: unknown): void {
   const usage = { promptTokens: 100_000, cachedTokens: 99_500, writtenTokens: 0 };
-  record(ledger, thread, { parts: layOut(body), sentAt: 0, model: "p/m", lifetimeMs: 1, failed: false, ...usage });
+  const model = { model: "p/m", api: "anthropic-messages", prices: { input: 3e-6, read: 3e-7, miss: 3.75e-6 } };
+  const request = { parts: layOut(body), blocks: countBlocks(body, model.api), sentAt: 0, edits: [], toolOwners: {} };
+  record(ledger, thread, { ...request, ...model, ...usage, failed: false });
 }
 
 function msEach(make: (round: number) => unknown): number {
-  const [ledger, thread] = [createLedger(), {}];
+  const [ledger, thread] = [createLedger(), newThread()];
   const times = Array.from({ length: 41 }, (_, round) => {
     const body = make(round);
     const start = performance.now();
@@ -57,7 +62,7 @@ function megabytesKept(work: () => unknown): number {
 const clock = (round: number): string => `It is ${new Date(round * 1000).toISOString()}.`;
 
 function brokenSession(requests: number): unknown {
-  const [ledger, thread] = [createLedger(), {}];
+  const [ledger, thread] = [createLedger(), newThread()];
   for (let round = 0; round < requests; round++) send(ledger, thread, payload("Anthropic", 10, clock(round)));
   return [ledger, thread];
 }
@@ -69,11 +74,11 @@ export async function measure(): Promise<Measurement[]> {
     () => anthropic(1000),
     () => anthropic(100),
   );
-  const [ledger, parent]: [Ledger, Thread] = [createLedger(), {}];
+  const [ledger, parent] = [createLedger(), newThread()];
   send(ledger, parent, payload("Anthropic", 100));
   const forks = (): Thread[] =>
     Array.from({ length: 14 }, () => {
-      const fork = { child: { name: "fork", sharesHead: true }, last: parent.last };
+      const fork = { ...parent, child: { name: "fork", sharesHead: true }, inherited: true };
       send(ledger, fork, payload("Anthropic", 101));
       return fork;
     });

@@ -1,159 +1,138 @@
-import type { RequestPart } from "@pi-kin/prompt-sections/prefix";
-import type { Break, Reported } from "./ledger.ts";
-import { type Comparison, commonLength, type Difference, detached, excerpt } from "./requests/compare.ts";
-import type { Exchange } from "./requests/exchange.ts";
-import { isMessage, isReply, sectionsOf } from "./requests/layout.ts";
-
 /** Providers cache in blocks, so a smaller shortfall is rounding. Pi draws the same line. */
 export const NOISE_TOKENS = 1024;
 
-const CAUSES = {
-  model: { expected: true, words: "The model was switched, and each model has its own cache." },
-  thinking: { expected: true, words: "The thinking level changed, and this provider's cache depends on it." },
-  compaction: { expected: true, words: "Compaction replaced the history with a summary." },
-  branch: { expected: true, words: "The session moved to another branch of its history." },
-  session: { expected: true, words: "Another session was opened." },
-  reload: { expected: true, words: "A reload changed the tools or the system prompt." },
-  child: { expected: true, words: "This child has its own tools or system prompt." },
-  expired: { expected: true, words: "The bytes were the same, but the cache had expired." },
+export const CAUSES = {
+  model: {
+    expected: true,
+    explanation: "The model was switched, and each model has its own cache.",
+    advice: "Switch models early in a session or after /compact, or give the other model a task with no history.",
+  },
+  thinking: {
+    expected: true,
+    explanation: "The thinking level changed, and this provider's cache depends on it.",
+    advice: "Set the thinking level early in a session or after /compact, and keep a fork on its parent's level.",
+  },
+  compaction: {
+    expected: true,
+    explanation: "Compaction replaced the history with a summary.",
+    advice: "Nothing to fix. Each compaction costs this once.",
+  },
+  branch: {
+    expected: true,
+    explanation: "The session moved to another branch of its history.",
+    advice: "Nothing to fix. The later the branch point, the more stays cached.",
+  },
+  session: {
+    expected: true,
+    explanation: "Another session was opened.",
+    advice: "Nothing to fix. Sessions share only their tools and system prompt.",
+  },
+  reload: {
+    expected: true,
+    explanation: "A reload or a restart changed the tools or the system prompt.",
+    advice: "Change extensions, skills and AGENTS.md between sessions, or just before /compact.",
+  },
+  child: {
+    expected: true,
+    explanation: "This child has its own tools or system prompt.",
+    advice: 'Give the agent the context "shared" or "fork" to reuse its parent\'s cache.',
+  },
+  expired: {
+    expected: true,
+    explanation: "The bytes were the same, but the cache had expired.",
+    advice: "Set PI_CACHE_RETENTION=long where the provider offers it, or /compact before a long pause.",
+  },
   evicted: {
     expected: false,
-    words:
-      "The bytes were the same, but the cache had expired or been replaced. The server may also have rewritten the prompt, as may an extension that loads after this one.",
+    explanation: "The bytes were the same, but the server no longer had them, or rewrote the prompt.",
+    advice: "If it recurs, check that your gateway keeps a session on one upstream provider.",
   },
-  "tool-added": { expected: false, words: "A tool was added." },
-  "tool-removed": { expected: false, words: "A tool was removed." },
-  "tool-order": { expected: false, words: "The tools changed their order." },
-  "tool-changed": { expected: false, words: "A tool's declaration changed." },
-  timestamp: { expected: false, words: "A timestamp changed." },
-  identifier: { expected: false, words: "A random identifier changed." },
-  "system-changed": { expected: false, words: "The system prompt changed." },
-  "history-edited": { expected: false, words: "The history was edited: an earlier message changed or was removed." },
-  "field-changed": { expected: false, words: "A field of the request changed." },
+  "reasoning-dropped": {
+    expected: false,
+    explanation: "The bytes were the same, but the chat template drops earlier reasoning at each new user message.",
+    advice:
+      "Use a template that keeps reasoning. On llama.cpp, try --chat-template-kwargs '{\"preserve_thinking\":true}'.",
+  },
+  checkpoint: {
+    expected: false,
+    explanation:
+      "The server had just read these bytes, but did not rewind to them. A hybrid or sliding-window model can rewind only to a checkpoint.",
+    advice: "Start llama-server with more checkpoints, such as --ctx-checkpoints 128, or keep children's runs shorter.",
+  },
+  lookback: {
+    expected: false,
+    explanation: "The bytes were the same, but the provider looks only 20 blocks back for them, and more were added.",
+    advice: "Ask for fewer tool calls or children in one turn, or queue fewer messages at once.",
+  },
+  "tool-added": {
+    expected: false,
+    explanation: "A tool was added.",
+    advice: "Have every tool active before the first prompt, or call late tools through codemode.",
+  },
+  "tool-removed": {
+    expected: false,
+    explanation: "A tool was removed.",
+    advice: "Keep the tool declared, and block its calls in a tool_call handler.",
+  },
+  "tool-order": {
+    expected: false,
+    explanation: "The tools changed their order.",
+    advice: "Declare the tools in the same order in every request.",
+  },
+  "tool-changed": {
+    expected: false,
+    explanation: "A tool's declaration changed.",
+    advice: "Keep the tool's description and parameters fixed, and put what changes in its results.",
+  },
+  timestamp: {
+    expected: false,
+    explanation: "A timestamp changed.",
+    advice: "Take the time once for each session, or send it in a new message at the end of the conversation.",
+  },
+  identifier: {
+    expected: false,
+    explanation: "A random identifier changed.",
+    advice: "Leave the identifier out, or send it in a new message at the end of the conversation.",
+  },
+  "system-changed": {
+    expected: false,
+    explanation: "The system prompt changed.",
+    advice: "Keep the system prompt fixed, and send what changes in a new message at the end of the conversation.",
+  },
+  "history-edited": {
+    expected: false,
+    explanation: "The history was edited: an earlier message changed or was removed.",
+    advice: "Only add to the history. Shorten a tool result before it is first sent, or prune seldom and in bulk.",
+  },
+  "field-changed": {
+    expected: false,
+    explanation: "A field of the request changed.",
+    advice: "Keep the field the same in every request, unless the provider's cache ignores it.",
+  },
 } as const;
 
 export type Cause = keyof typeof CAUSES;
-export type Occasion = Extract<Cause, "compaction" | "branch" | "session" | "reload">;
 
-/** Text that differs each time it is made. */
-const VOLATILE: [Cause, RegExp][] = [
-  ["identifier", /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=\d*[a-f])[\da-f]{16,}\b/gi],
-  ["timestamp", /\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.]+)?|\b\d\d?\/\d\d?\/\d{4}|\b\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\b/g],
-  ["timestamp", /\b[12]\d{9}(?:\d{3})?\b/g],
-  [
-    "timestamp",
-    /(?:\b\w+,? )?(?:\d\d? )?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* (?:\d\d?,? )?\d{4}/g,
-  ],
-];
+/** An event after which some part of a request changes by design. */
+export type ExpectedBreak = Extract<Cause, "compaction" | "branch" | "session" | "reload">;
 
-export interface Evidence {
-  earlier: Exchange;
-  later: Exchange;
-  comparison: Comparison;
-  occasion?: Occasion;
-  /** Set when `later` is a child's first request and `earlier` is its parent's. */
-  spawn?: { sharesHead: boolean };
-  reported?: Reported;
-}
+/** Why Pi does not keep a model's cache warm, and what the user can do about it. */
+export const NOT_WARMED = {
+  "no-lifetime": {
+    explanation: "The cache had expired. Pi does not keep it warm, because it knows no lifetime for this model.",
+    advice: 'Set "promptCache" for the model in models.json, such as {"short": 300}, so that Pi keeps its cache warm.',
+  },
+  "budget-thinking": {
+    explanation: "The cache had expired. Pi cannot keep it warm while this model thinks within a token budget.",
+    advice: "Set PI_CACHE_RETENTION=long, or use a model with adaptive thinking.",
+  },
+  setting: {
+    explanation: "The cache had expired. Your settings limit Pi's cache warming.",
+    advice: 'Set "cacheWarming" to "idle" in settings.json.',
+  },
+} as const;
 
-type Finding = Pick<Break, "cause" | "where" | "before" | "after" | "tokens">;
-
-/** Says whether a request lost what the one before it had cached, and why. */
-export function diagnose(evidence: Evidence): Break | undefined {
-  const finding = modelSwitch(evidence) ?? changedText(evidence) ?? sameTextMissed(evidence);
-  if (!finding) return undefined;
-  const { where, cause, tokens, before, after } = finding;
-  return {
-    where: detached(where.slice(0, 200)),
-    cause,
-    explanation: CAUSES[cause].words,
-    expected: CAUSES[cause].expected,
-    tokens: Math.max(0, Math.round(tokens)),
-    estimated: !evidence.reported,
-    before: detached(before),
-    after: detached(after),
-  };
-}
-
-function modelSwitch(evidence: Evidence): Finding | undefined {
-  const { earlier, later } = evidence;
-  if (earlier.model === later.model) return undefined;
-  return { cause: "model", where: "model", before: earlier.model, after: later.model, tokens: lost(evidence, 0) };
-}
-
-function changedText(evidence: Evidence): Finding | undefined {
-  const { earlier, later, comparison, occasion, spawn } = evidence;
-  const { difference } = comparison;
-  if (!difference) return undefined;
-  const inHistory = isMessage(earlier.parts[difference.index]) && !isHead(later.parts[difference.index]);
-  // A child parts from its parent at its brief, which follows every reply that it inherited.
-  if (spawn && inHistory && !later.parts.slice(difference.index).some(isReply)) return undefined;
-  const [before, after] = [excerpt(earlier.parts, difference), excerpt(later.parts, difference)];
-  const { where, cause } = locate(earlier.parts, later.parts, difference);
-  const volatile = volatileCause(before, after);
-  const byDesign = occasion === "reload" && (inHistory || volatile) ? undefined : occasion;
-  const ownHead = spawn && !spawn.sharesHead ? "child" : undefined;
-  const thinking = cause === "field-changed" && earlier.thinking !== later.thinking ? "thinking" : undefined;
-  const tokens = lost(evidence, comparison.shared);
-  return { cause: byDesign ?? ownHead ?? thinking ?? volatile ?? cause, where, before, after, tokens };
-}
-
-function sameTextMissed({ earlier, later, comparison, reported }: Evidence): Finding | undefined {
-  if (!reported || later.promptTokens === 0) return undefined;
-  // A request below the provider's minimum size was never stored.
-  if (reported === "writes" && earlier.cachedTokens + earlier.writtenTokens === 0) return undefined;
-  const reusable = Math.min(later.promptTokens, (earlier.promptTokens * comparison.shared) / comparison.earlierLength);
-  const tokens = reusable - later.cachedTokens;
-  // The tokens in a part of a request are only estimated from its length, so more of them must be missing.
-  if (!(tokens > Math.max(NOISE_TOKENS, reusable * (comparison.difference ? 0.5 : 0.1)))) return undefined;
-  if (earlier.thinking !== later.thinking) {
-    const [before = "", after = ""] = [earlier.thinking, later.thinking];
-    return { cause: "thinking", where: "thinking level", before, after, tokens };
-  }
-  const cause = later.sentAt - earlier.sentAt > earlier.lifetimeMs ? "expired" : "evicted";
-  return { cause, where: "the provider's cache", before: "", after: "", tokens };
-}
-
-/** The tokens that could have been read from the cache and were not, when `kept` characters stayed the same. */
-function lost({ earlier, later, comparison, reported }: Evidence, kept: number): number {
-  if (reported && earlier.promptTokens > 0) {
-    return Math.min(earlier.promptTokens, later.promptTokens) - later.cachedTokens;
-  }
-  const perCharacter = later.promptTokens / comparison.laterLength || 1 / 4;
-  return (Math.min(comparison.earlierLength, comparison.laterLength) - kept) * perCharacter;
-}
-
-function isHead(part: RequestPart | undefined): boolean {
-  return part !== undefined && !isMessage(part);
-}
-
-function locate(earlier: RequestPart[], later: RequestPart[], at: Difference): Pick<Break, "where" | "cause"> {
-  const [was, is] = [earlier[at.index], later[at.index]];
-  if (was?.where.startsWith("tool ") || is?.where.startsWith("tool ")) {
-    const onlyIn = (parts: RequestPart[], others: RequestPart[]): string | undefined =>
-      parts.find(({ where }) => where.startsWith("tool ") && !others.some((other) => other.where === where))?.where;
-    const [added, removed] = [onlyIn(later, earlier), onlyIn(earlier, later)];
-    if (was?.where === is?.where) return { where: `${was?.where}`, cause: "tool-changed" };
-    if (added) return { where: added, cause: "tool-added" };
-    return removed ? { where: removed, cause: "tool-removed" } : { where: `${was?.where}`, cause: "tool-order" };
-  }
-  if (was?.where === "system") return { where: placeIn(was.text, is?.text ?? "", at.offset), cause: "system-changed" };
-  const field = [was, is].find(isHead);
-  return field ? { where: field.where, cause: "field-changed" } : { where: `${was?.where}`, cause: "history-edited" };
-}
-
-/** Names the section of the system text that came, went or changed at `offset`. */
-function placeIn(before: string, after: string, offset: number): string {
-  const [was, is] = [sectionsOf(before), sectionsOf(after)];
-  // A section begins with the blank line before its tag.
-  const [old, now] = [was, is].map((list) => list.find(({ start, end }) => start - 2 <= offset && offset < end));
-  const section = now && !was.some(({ name }) => name === now.name) ? now : (old ?? now);
-  return section ? `system prompt, section ${section.name}` : "system prompt";
-}
-
-function volatileCause(before: string, after: string): Cause | undefined {
-  const at = commonLength(before, after);
-  const covers = (text: string, pattern: RegExp): boolean =>
-    [...text.matchAll(pattern)].some((match) => match.index <= at && at < match.index + match[0].length);
-  return VOLATILE.find(([, pattern]) => covers(before, pattern) && covers(after, pattern))?.[0];
-}
+export const EVICTED_LOCALLY = {
+  explanation: "The bytes were the same, but another prompt had replaced them, or the server had restarted.",
+  advice: "Delegate to forks, one at a time, keep the model loaded, and give llama-server more --cache-ram.",
+} as const;

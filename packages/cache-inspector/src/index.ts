@@ -1,67 +1,81 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask, isSupportedPi, warn } from "@pi-kin/prompt-sections";
-import { joinFamily, leaveFamily, openFamily, type Seat } from "./family.ts";
-import { record } from "./ledger.ts";
-import { exchangeOf, type Sent } from "./requests/exchange.ts";
-import { announce, showFooter } from "./views/footer.ts";
+import { expectBreak, joinGroup, leaveGroup, type Membership, openGroup } from "./group.ts";
+import { type ExtensionWatcher, watchExtensions } from "./pi/private.ts";
+import { listenToRequests } from "./pi/requests.ts";
 
 const FLAG = "cache-report";
 
+// All that reads, judges or shows a request is loaded on first use.
+let loading: Promise<typeof import("./inspector.ts")> | undefined;
+const inspector = (): NonNullable<typeof loading> => (loading ??= import("./inspector.ts"));
+
 export default function cacheInspector(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
-  let seat: Seat | undefined;
-  let sent: Sent | undefined;
-  let views: Promise<typeof import("./views/index.ts")> | undefined;
-  const loadViews = () => (views ??= import("./views/index.ts"));
+  let membership: Membership | undefined;
+  let watcher: ExtensionWatcher | undefined;
+  const requests = listenToRequests(pi);
 
   pi.registerFlag(FLAG, { type: "string", description: "Write a cache report at exit, to a .json or .html file" });
   pi.registerCommand("cache", {
     description: "Show what each request read from the prompt cache, and what broke it",
-    handler: async (_args, ctx) => seat && (await loadViews()).showLedger(seat.family.ledger, ctx),
+    handler: async (_args, ctx) => {
+      const current = membership;
+      if (current?.role === "main") await (await inspector()).showScreen(current.group, ctx);
+    },
   });
 
   pi.on("session_start", async ({ reason }, ctx) => {
     const identity = await ask(pi.events, "identity", null);
     if (identity.status === "failed") return warn(ctx, identity.problem);
+    watcher ??= watchExtensions(ctx, FLAG, requests.replacePayload);
     if (identity.status === "answered") {
-      seat = joinFamily(ctx.sessionManager, identity.value);
+      membership = joinGroup(ctx, identity.value);
       return;
     }
-    seat = openFamily(ctx.sessionManager.getSessionId(), reason, (family, row) => announce(family, row, ctx));
-    showFooter(seat.family.ledger, ctx);
+    const group = openGroup(ctx, reason);
+    membership = { role: "main", group, thread: group.main };
+    if (group.ledger.requests > 0) (await inspector()).showFooter(group.ledger, ctx);
     const file = pi.getFlag(FLAG);
-    if (file !== undefined && reason === "startup") seat.family.reportFile = (await loadViews()).reportPath(file, ctx);
+    if (file !== undefined && reason === "startup") group.reportFile = (await inspector()).reportPath(file, ctx);
   });
 
-  // The payload is read once its answer is in. So no request waits for us, and later handlers' edits to it are seen.
-  pi.on("before_provider_request", ({ payload }, ctx) => {
-    sent = { payload, at: Date.now(), model: ctx.model };
+  pi.on("input", () => watcher?.refresh());
+  pi.on("turn_start", (_event, ctx) => {
+    watcher?.refresh();
+    if (membership?.role === "main" && ctx.mode === "tui") ctx.ui.setWidget("cache", undefined);
   });
-  pi.on("message_end", ({ message }) => {
-    if (message.role !== "assistant" || !seat || !sent) return;
-    const exchange = exchangeOf(sent, message);
-    sent = undefined;
-    const row = record(seat.family.ledger, seat.thread, exchange);
-    seat.family.onRow?.(seat.family, row);
+  pi.on("message_end", async ({ message }, ctx) => {
+    const current = membership;
+    const sent = message.role === "assistant" ? requests.take() : undefined;
+    if (!current || !sent || message.role !== "assistant") return;
+    const observed = watcher?.take();
+    (await inspector()).recordAnswer(current, { sent, message, observed }, { pi, ctx });
   });
-  // Pi's cache warmer sends payloads too, and their answers never come here.
-  pi.on("turn_start", () => {
-    sent = undefined;
+  pi.on("agent_settled", async () => {
+    const current = membership;
+    if (current?.role === "main") (await inspector()).saveProgress(current.group);
   });
 
-  pi.on("session_compact", () => {
-    if (seat) seat.thread.occasion = "compaction";
-  });
-  pi.on("session_tree", () => {
-    if (seat) seat.thread.occasion = "branch";
-  });
+  const forecast = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
+    const current = membership;
+    if (current?.role === "main") (await inspector()).forecastSwitch(current.group, { pi, ctx });
+  };
+  pi.on("model_select", forecast);
+  pi.on("thinking_level_select", forecast);
+
+  pi.on("session_compact", () => membership && expectBreak(membership.thread, "compaction"));
+  pi.on("session_tree", () => membership && expectBreak(membership.thread, "branch"));
 
   pi.on("session_shutdown", async ({ reason }) => {
-    if (!seat) return;
-    const { family, thread } = seat;
-    leaveFamily(seat, reason);
-    seat = undefined;
-    if (reason !== "quit" || thread.child || !family.reportFile) return;
-    (await loadViews()).writeReport(family.ledger, family.reportFile);
+    const current = membership;
+    membership = undefined;
+    if (!current) return;
+    try {
+      // A session that never loaded the inspector has nothing to store.
+      if (loading || (current.role === "main" && current.group.reportFile)) (await inspector()).finish(current, reason);
+    } finally {
+      leaveGroup(current, reason);
+    }
   });
 }

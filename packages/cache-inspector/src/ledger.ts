@@ -1,77 +1,29 @@
-import { type Cause, diagnose, type Occasion } from "./causes.ts";
-import { compare } from "./requests/compare.ts";
-import type { Exchange } from "./requests/exchange.ts";
+import { compareParts, type PartsComparison } from "@pi-kin/prompt-sections/prefix";
+import { NOISE_TOKENS } from "./causes.ts";
+import { type Exchange, type Ledger, type ModelFacts, NO_TOTALS, type Row, type Thread, type Totals } from "./data.ts";
+import { diagnose } from "./diagnosis/diagnose.ts";
+import { rounded, runsLocally, secondsFor, thinkingMatters } from "./provider.ts";
 
 /** Older rows are dropped. The totals still count them. */
 export const MAX_ROWS = 1000;
 
-export interface Break {
-  where: string;
-  cause: Cause;
-  explanation: string;
-  expected: boolean;
-  /** Tokens of the earlier request that were processed again. */
-  tokens: number;
-  /** Whether `tokens` comes from the text's length, because the provider has reported no cache figures. */
-  estimated: boolean;
-  before: string;
-  after: string;
-}
-
-export interface Row {
-  /** From 1, in the order of the answers. */
-  number: number;
-  /** The child's name, if a child sent it. */
-  child?: string;
-  sentAt: string;
-  model: string;
-  /** The request that it was compared with. */
-  comparedWith?: number;
-  characters: number;
-  sharedCharacters: number;
-  /** As the provider reported them. `promptTokens` includes `cachedTokens`. */
-  promptTokens: number;
-  cachedTokens: number;
-  failed?: true;
-  break?: Break;
-}
-
-/** What a provider has said about its cache: only what it read, or what it wrote too. */
-export type Reported = "reads" | "writes";
-
-export interface Ledger {
-  rows: Row[];
-  totals: Record<"requests" | "promptTokens" | "cachedTokens" | "breaks" | "unexpectedBreaks" | "lostTokens", number>;
-  /** The models whose provider has reported a cache read or write. For any other, zero reads mean nothing. */
-  reporting: Map<string, Reported>;
-}
-
-/** One session's line of requests. */
-export interface Thread {
-  child?: { name: string; sharesHead: boolean };
-  /** What its next request is compared with. A child starts with its parent's. */
-  last?: Exchange & { number: number; byChild: boolean };
-  /** What has happened since, that changes a request by design. */
-  occasion?: Occasion;
-  /** When its last request with a break was sent. */
-  brokeAt?: number;
-}
-
-export function createLedger(): Ledger {
-  const totals = { requests: 0, promptTokens: 0, cachedTokens: 0, breaks: 0, unexpectedBreaks: 0, lostTokens: 0 };
-  return { rows: [], totals, reporting: new Map() };
-}
+/** The time of a shorter prefill is mostly the request's overhead. */
+const TIMED_TOKENS = 256;
 
 /** Compares an answered request with the thread's last one, and adds its row. */
-export function record(ledger: Ledger, thread: Thread, exchange: Exchange): Row {
-  const { last, child, occasion } = thread;
-  const comparison = compare(last?.parts ?? [], exchange.parts);
-  const known = exchange.writtenTokens > 0 ? "writes" : ledger.reporting.get(exchange.model);
-  const reported = known ?? (exchange.cachedTokens > 0 ? "reads" : undefined);
-  if (reported) ledger.reporting.set(exchange.model, reported);
+export function record(ledger: Ledger, thread: Thread, answered: Exchange): Row {
+  const { last } = thread;
+  const earlierParts = last?.parts ?? [];
+  // Unchanged parts become the earlier request's own, so that a parent and its forks hold one copy of them.
+  const parts = answered.parts.map((part, at) => (earlierParts[at]?.text === part.text ? earlierParts[at] : part));
+  const exchange = { ...answered, parts };
+  const comparison = compareParts(earlierParts, parts);
+  const facts = learn(ledger.models[exchange.model] ?? {}, exchange, comparison);
+  ledger.models[exchange.model] = facts;
   const row: Row = {
-    number: ++ledger.totals.requests,
-    child: child?.name,
+    number: ++ledger.requests,
+    session: thread.session,
+    child: thread.child?.name,
     sentAt: new Date(exchange.sentAt).toISOString(),
     model: exchange.model,
     comparedWith: last?.number,
@@ -84,22 +36,71 @@ export function record(ledger: Ledger, thread: Thread, exchange: Exchange): Row 
     // Nothing was cached, so the retry is compared with the same request and gets the break, if there is one.
     row.failed = true;
   } else {
-    const spawn = last?.byChild ? undefined : child;
-    row.break = last && diagnose({ earlier: last, later: exchange, comparison, occasion, spawn, reported });
-    thread.last = { ...exchange, parts: comparison.parts, number: row.number, byChild: child !== undefined };
-    thread.occasion = undefined;
-    if (row.break) thread.brokeAt = exchange.sentAt;
+    const found =
+      last && diagnose({ earlier: last, later: exchange, comparison, thread, facts, inSlot: ledger.inSlot });
+    row.break = found;
+    if (last?.model === exchange.model && thinkingMatters(last, exchange) && !comparison.difference) {
+      facts.survivesThinking = !found && exchange.cachedTokens > NOISE_TOKENS;
+    }
+    thread.last = { ...exchange, number: row.number };
+    thread.inherited = false;
+    thread.expectedBreaks = [];
+    if (found) {
+      const { where, expected, extension } = found;
+      thread.lastBreak = { where, expected, extension, sentAt: exchange.sentAt };
+    }
+    if (runsLocally(exchange, facts)) ledger.inSlot = exchange;
   }
-  add(ledger, row);
+  if (ledger.rows.push(row) > MAX_ROWS) ledger.rows.shift();
+  const session = ledger.sessions[thread.session] ?? { main: NO_TOTALS, children: NO_TOTALS };
+  const sender = thread.child ? "children" : "main";
+  ledger.sessions[thread.session] = { ...session, [sender]: sum([session[sender], totalsOf(row, exchange, facts)]) };
   return row;
 }
 
-function add({ rows, totals }: Ledger, row: Row): void {
-  if (rows.push(row) > MAX_ROWS) rows.shift();
-  totals.promptTokens += row.promptTokens;
-  totals.cachedTokens += row.cachedTokens;
-  if (!row.break) return;
-  totals.breaks++;
-  totals.lostTokens += row.break.tokens;
-  if (!row.break.expected) totals.unexpectedBreaks++;
+function learn(known: ModelFacts, exchange: Exchange, { shared, laterLength }: PartsComparison): ModelFacts {
+  const { promptTokens, cachedTokens, writtenTokens, prefill } = exchange;
+  const reported = writtenTokens > 0 ? "writes" : (known.reported ?? (cachedTokens > 0 ? "reads" : undefined));
+  const facts: ModelFacts = { ...known, reported };
+  if (!prefill || prefill.ms <= 0 || !runsLocally(exchange, facts)) return facts;
+  const tokens = prefill.tokens ?? (reported ? promptTokens - cachedTokens : promptTokens * (1 - shared / laterLength));
+  if (!(tokens >= TIMED_TOKENS)) return facts;
+  const before = known.prefill ?? { tokens: 0, ms: 0 };
+  return { ...facts, prefill: { tokens: before.tokens + tokens, ms: before.ms + prefill.ms } };
+}
+
+function totalsOf({ break: found, promptTokens, cachedTokens }: Row, { prices }: Exchange, facts: ModelFacts): Totals {
+  const writePremium = (promptTokens - cachedTokens) * Math.max(0, prices.miss - prices.input);
+  return {
+    requests: 1,
+    promptTokens,
+    cachedTokens,
+    breaks: found ? 1 : 0,
+    unexpectedBreaks: found && !found.expected ? 1 : 0,
+    lostTokens: found?.tokens ?? 0,
+    cost: found?.cost ?? 0,
+    seconds: found?.seconds ?? 0,
+    saved: cachedTokens * (prices.input - prices.read) - writePremium,
+    savedSeconds: secondsFor(cachedTokens, facts) ?? 0,
+  };
+}
+
+function sum(list: Totals[]): Totals {
+  const total = { ...NO_TOTALS };
+  for (const key of Object.keys(total) as (keyof Totals)[]) {
+    total[key] = rounded(list.reduce((value, totals) => value + totals[key], 0));
+  }
+  return total;
+}
+
+/** The totals of every session in the ledger. */
+export function totals({ sessions }: Ledger): Record<"all" | "main" | "children", Totals> {
+  const main = sum(Object.values(sessions).map((session) => session.main));
+  const children = sum(Object.values(sessions).map((session) => session.children));
+  return { all: sum([main, children]), main, children };
+}
+
+/** Whether any provider has reported a cache read or write. */
+export function hasCacheFigures({ models }: Ledger): boolean {
+  return Object.values(models).some(({ reported }) => reported);
 }

@@ -1,11 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { call, extensionSource, inTurn, scene, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
+import { args, files, inspector, readReport } from "./support.ts";
 
-const extensions = [extensionSource("cache-inspector"), extensionSource("subagents")];
-const files = { "AGENTS.md": "Keep functions short and name things well.\n".repeat(300), "a.txt": "alpha" };
-const args = ["--cache-report", "report.json"];
-const readReport = (s) => JSON.parse(readFileSync(s.path("report.json"), "utf8"));
+const extensions = [inspector, extensionSource("subagents")];
 const isChild = (request) => request.messages.some(({ text }) => text.includes("Count the words."));
 const delegate = (name, more = {}) => call("subagent", { task: "Count the words.", name, ...more });
 
@@ -29,6 +27,7 @@ test("children's first requests are compared with their parent's, and only the p
     ["twin", 1],
     ["fresh", 1],
     ["own", 1],
+    ["apart", 1],
     [undefined, 1],
   ]);
   expect(requests[1].sharedCharacters).toBe(s.requests[0].text.length);
@@ -92,7 +91,9 @@ test("a fork that is resumed after a restart is not compared with its parent", a
   await s.print("Delegate.");
   await s.print("Once more.", { args: [...args, "--continue"] });
   const { requests, breaks } = readReport(s);
-  expect([requests.map(({ child }) => child), breaks]).toEqual([[undefined, "twin", undefined], []]);
+  const oneRun = [undefined, "twin", undefined];
+  expect([requests.map(({ child }) => child), breaks]).toEqual([[...oneRun, ...oneRun], []]);
+  expect(requests.map(({ comparedWith }) => comparedWith)).toEqual([undefined, 1, 1, 3, undefined, 4]);
 });
 
 test("a fork that waits in the queue while its parent compacts is no break", async () => {
@@ -119,4 +120,21 @@ test("a fork that waits in the queue while its parent compacts is no break", asy
   const { requests, breaks } = readReport(s);
   expect(requests.flatMap(({ child }) => child ?? [])).toEqual(["first", "second"]);
   expect(breaks.map(({ cause }) => cause)).toEqual(["compaction"]);
+});
+
+test("a process child's later requests are compared with its own, and its break names the extension", async () => {
+  const pruner = `export default (pi) => pi.on("context", ({ messages }) => {
+    const results = messages.filter((message) => message.toolName === "read");
+    if (results.length > 1) results[0].content = [{ type: "text", text: "[pruned]" }];
+  });`;
+  const read = call("read", { path: "a.txt" });
+  const [parent, child] = [inTurn(delegate("apart", { isolation: "process" })), inTurn(read, read, "One.")];
+  const model = (request) => (isChild(request) ? child(request) : parent(request));
+  const s = await scene({ model, files: { ...files, "p.ts": pruner }, extensions: [...extensions, "p.ts"], args });
+  await s.print("Delegate.");
+  const { requests, breaks, childTotals } = readReport(s);
+  expect(requests.map(({ comparedWith }) => comparedWith)).toEqual([undefined, 1, 2, 3, 1]);
+  expect(requests.map(({ characters }) => characters)).toEqual(s.requests.map(({ text }) => text.length));
+  expect(breaks).toMatchObject([{ request: 4, child: "apart", cause: "history-edited", extension: s.path("p.ts") }]);
+  expect([childTotals.requests, readdirSync(s.path("~/.pi/agent/pi-kin/cache/inbox"))]).toEqual([3, []]);
 });

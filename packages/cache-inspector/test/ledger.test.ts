@@ -1,40 +1,9 @@
-import { comparePrefix } from "@pi-kin/prompt-sections/prefix";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { createLedger, MAX_ROWS, record } from "../src/ledger.ts";
-import { layOut } from "../src/requests/layout.ts";
+import { createLedger } from "../src/data.ts";
+import { MAX_ROWS, record, totals } from "../src/ledger.ts";
 import { page } from "../src/views/page.ts";
 import { plainText } from "../src/views/screen.ts";
-
-const user = (content) => ({ role: "user", content });
-const assistant = (content) => ({ role: "assistant", content });
-const tool = (name, description = "") => ({ name, description });
-const body = (more = {}) => ({
-  model: "m",
-  system: "You help.\n\n<rules>\nBe brief.\n</rules>\n\n<cwd>\n/p\n</cwd>",
-  tools: [tool("read"), tool("bash")],
-  messages: [user("one"), assistant("two"), user("three")],
-  ...more,
-});
-const exchange = (payload, more = {}) => ({
-  parts: layOut(payload),
-  sentAt: 0,
-  model: "p/m",
-  lifetimeMs: 300_000,
-  promptTokens: 9000,
-  cachedTokens: 0,
-  writtenTokens: 1,
-  failed: false,
-  ...more,
-});
-
-/** The row of `later`, sent after `earlier`. */
-function after(earlier, later, more = {}, thread = {}) {
-  const ledger = createLedger();
-  const main = {};
-  record(ledger, main, exchange(earlier));
-  return record(ledger, { ...main, ...thread }, exchange(later, more));
-}
+import { after, assistant, body, child, exchange, newThread, tool, user } from "./support.ts";
 
 const system = body().system;
 test.each([
@@ -78,7 +47,7 @@ test.each([
 });
 
 test("where a provider reports no cache, only changed text is a break, and its cost is an estimate", () => {
-  const [ledger, thread] = [createLedger(), {}];
+  const [ledger, thread] = [createLedger(), newThread()];
   const send = (last) => {
     const payload = body({ tools: [], system: `${"a".repeat(4000)}${last.repeat(4000)}`, messages: [] });
     return record(ledger, thread, exchange(payload, { writtenTokens: 0, promptTokens: 2000 })).break;
@@ -88,7 +57,7 @@ test("where a provider reports no cache, only changed text is a break, and its c
 });
 
 test("a request that was too small to be stored is not missed by the next", () => {
-  const [ledger, thread] = [createLedger(), {}];
+  const [ledger, thread] = [createLedger(), newThread()];
   const send = (promptTokens, writtenTokens) =>
     record(ledger, thread, exchange(body(), { promptTokens, writtenTokens })).break?.cause;
   expect([send(2500, 0), send(6000, 6000), send(6000, 6000)]).toEqual([undefined, undefined, "evicted"]);
@@ -96,13 +65,9 @@ test("a request that was too small to be stored is not missed by the next", () =
   expect([send(2500, 0), send(3000, 0)]).toEqual([undefined, undefined]);
 });
 
-test("a thinking level in a plain JSON payload is an expected break", () => {
-  const gemini = (thinkingLevel) => ({
-    model: "g",
-    contents: [user("a")],
-    config: { thinkingConfig: { thinkingLevel } },
-  });
-  expect(after(gemini("LOW"), gemini("HIGH"), { thinking: "high" }).break?.cause).toBe("thinking");
+test("a thinking level in an unknown provider's payload is an expected break", () => {
+  const payload = (level) => ({ turns: [user("a")], config: { level } });
+  expect(after(payload("LOW"), payload("HIGH"), { thinking: "high" }).break?.cause).toBe("thinking");
 });
 
 test.each([
@@ -121,16 +86,45 @@ test.each([
   expect(after(earlier, later).break).toMatchObject({ cause: "system-changed", where: "system prompt, section rules" });
 });
 
-test("a reload excuses a new tool, but not a timestamp or an edited history", () => {
-  const cause = (earlier, later) => after(body(earlier), body(later), {}, { occasion: "reload" }).break?.cause;
-  expect(cause({}, { tools: [] })).toBe("reload");
-  expect(cause({ system: "at 10:00" }, { system: "at 10:01" })).toBe("timestamp");
-  expect(cause({}, { messages: [user("other")] })).toBe("history-edited");
+const [summary, noTools] = [{ messages: [user("summary")] }, { tools: [] }];
+const [bold, clock] = [{ system: system.replace("brief", "bold") }, (time) => ({ system: `at ${time}` })];
+const patched = { messages: [...body().messages, { role: "system", content: "Updated section" }] };
+test.each([
+  ["compaction", {}, summary, "compaction"],
+  ["compaction", clock("10:00"), { ...clock("10:01"), ...summary }, "timestamp"],
+  ["compaction", {}, { ...bold, ...summary }, "system-changed"],
+  ["compaction", {}, { ...noTools, ...summary }, "tool-removed"],
+  ["compaction", patched, { ...bold, ...summary }, "compaction"],
+  ["branch", {}, summary, "branch"],
+  ["branch", {}, noTools, "branch"],
+  ["branch", clock("10:00"), { ...clock("10:01"), ...summary }, "timestamp"],
+  ["session", {}, summary, "session"],
+  ["session", {}, bold, "session"],
+  ["session", clock("10:00"), clock("10:01"), "timestamp"],
+  ["reload", {}, noTools, "reload"],
+  ["reload", clock("10:00"), clock("10:01"), "timestamp"],
+  ["reload", {}, summary, "history-edited"],
+  ["compaction reload", {}, summary, "compaction"],
+  ["compaction reload", {}, { ...noTools, ...summary }, "reload"],
+])("%s explains only what it changes: %j, then %j, is %s", (events, earlier, later, cause) => {
+  expect(after(body(earlier), body(later), {}, { expectedBreaks: events.split(" ") }).break?.cause).toBe(cause);
+});
+
+test("a timestamp beside a compaction costs only the head, and a reload does not excuse what broke just before", () => {
+  const request = (turn, text) => body({ tools: [], system: `${turn}${"a".repeat(3000)}`, messages: [user(text)] });
+  const [earlier, later] = [request("10:00 ", "b".repeat(9000)), request("10:01 ", "c".repeat(6000))];
+  expect(after(earlier, later, {}, { expectedBreaks: ["compaction"] }).break.tokens).toBeCloseTo(3000, -2);
+  const [ledger, thread] = [createLedger(), newThread()];
+  const send = (turn) =>
+    record(ledger, thread, exchange(request(`Turn ${turn}. `, "b"), { sentAt: turn })).break?.cause;
+  expect([send(1), send(2)]).toEqual([undefined, "system-changed"]);
+  thread.expectedBreaks = ["reload"];
+  expect(send(3)).toBe("system-changed");
 });
 
 test("a child's brief is no break, and a head that should have been its parent's is an unexpected one", () => {
   const cause = (change, sharesHead) =>
-    after(body(), body(change), { cachedTokens: 8500 }, { child: { name: "c", sharesHead } }).break?.cause;
+    after(body(), body(change), { cachedTokens: 8500 }, child(sharesHead)).break?.cause;
   expect(cause({ messages: [user("brief")] }, true)).toBeUndefined();
   expect(cause({ messages: [user("one"), assistant("two"), user("brief")] }, true)).toBeUndefined();
   expect(cause({ messages: [user("1"), assistant("two"), user("brief")] }, true)).toBe("history-edited");
@@ -138,50 +132,45 @@ test("a child's brief is no break, and a head that should have been its parent's
   expect(cause({ tools: [tool("read")] }, true)).toBe("tool-removed");
 });
 
-test("other payloads are compared as JSON, where a longer conversation and a moved marker are no break", () => {
-  const turn = (role, text) => ({ role, parts: [{ text }] });
-  const gemini = (systemInstruction, ...contents) => ({
-    model: "g",
-    contents,
-    config: { maxOutputTokens: 9000 - contents.length, systemInstruction },
+test("other payloads are compared as JSON, where a longer conversation is no break", () => {
+  const payload = (rules, ...turns) => ({ turns, config: { maxTokens: 9000 - turns.length, rules } });
+  const first = payload("Help.", user("a"));
+  expect(after(first, payload("Help.", user("a"), assistant("b")), { cachedTokens: 9000 }).break).toBeUndefined();
+  expect(after(first, payload("Code.", user("a"))).break).toMatchObject({
+    cause: "field-changed",
+    where: "config.rules",
   });
-  const first = gemini("Help.", turn("user", "a"));
-  const held = { cachedTokens: 9000 };
-  expect(after(first, gemini("Help.", turn("user", "a"), turn("model", "b")), held).break).toBeUndefined();
-  expect(after(first, gemini("Code.", turn("user", "a"))).break?.where).toBe("config.systemInstruction");
-  expect(after(first, gemini("Help.", turn("user", "b"))).break?.cause).toBe("history-edited");
-  const marker = { cachePoint: { type: "default" } };
-  const bedrock = (...messages) => ({ modelId: "b", messages, system: [{ text: "Help." }, marker] });
-  const longer = bedrock(user([{ text: "a" }]), assistant([{ text: "b" }]), user([{ text: "c" }, marker]));
-  expect(after(bedrock(user([{ text: "a" }, marker])), longer, held).break).toBeUndefined();
+  expect(after(first, payload("Help.", user("b"))).break?.cause).toBe("history-edited");
 });
 
-test("the shared length and the excerpts agree with the contract's helper for any edit", () => {
-  const texts = fc.array(fc.string({ unit: fc.constantFrom("a", "b", " "), maxLength: 120 }), { minLength: 1 });
-  const property = fc.property(texts, fc.nat(), (contents, n) => {
-    const edited = contents.map((text, index) => (index === n % contents.length ? `${text.slice(0, n % 99)}X` : text));
-    const [earlier, later] = [contents, edited].map((list) => body({ messages: list.map(user) }));
-    const { shared, break: found } = comparePrefix(earlier, later);
-    expect(after(earlier, later)).toMatchObject({ sharedCharacters: shared, break: found });
-  });
-  fc.assert(property, { seed: 7, numRuns: 200 });
+test("a break costs what its tokens were billed above a cache read, and the savings are net of writes", () => {
+  const [ledger, main] = [createLedger(), newThread()];
+  record(ledger, main, exchange(body()));
+  record(ledger, { ...main, ...child() }, exchange(body(), { cachedTokens: 9000 }));
+  const { break: found } = record(ledger, main, exchange(body(bold), { cachedTokens: 1000 }));
+  expect(found).toMatchObject({ tokens: 8000, cost: 0.0276, seconds: undefined, advice: expect.any(String) });
+  expect(totals(ledger).main).toMatchObject({ cost: 0.0276, saved: -0.01005 });
+  expect(plainText(ledger)).toContain(
+    "Session: cache writes cost $0.010 net, breaks cost $0.028.\nChildren: caching saved $0.024, no breaks.",
+  );
 });
 
 test("a fork holds its parent's own parts, and a long session keeps its last rows and all of its totals", () => {
-  const [ledger, main] = [createLedger(), {}];
+  const [ledger, main] = [createLedger(), newThread()];
   for (let n = 0; n < MAX_ROWS + 5; n++) record(ledger, main, exchange(body(), { cachedTokens: 9000 }));
-  const fork = { child: { name: "c", sharesHead: true }, last: main.last };
+  const fork = { ...main, ...child() };
   record(ledger, fork, exchange(body({ messages: [...body().messages, assistant("call"), user("brief")] })));
   expect(fork.last.parts.filter((part) => !main.last.parts.includes(part))).toHaveLength(2);
-  expect([ledger.rows.length, ledger.rows[0].number, ledger.totals.requests]).toEqual([MAX_ROWS, 7, MAX_ROWS + 6]);
+  expect([ledger.rows.length, ledger.rows[0].number, totals(ledger).all.requests]).toEqual([MAX_ROWS, 7, MAX_ROWS + 6]);
 });
 
 test("text from a request stays text on the page and on the terminal", () => {
   const hostile = "</pre><script>alert(1)</script>\x1b[2J\u202e";
-  const [ledger, thread] = [createLedger(), { child: { name: hostile, sharesHead: true } }];
+  const [ledger, thread] = [createLedger(), { ...newThread(), child: { name: hostile, sharesHead: true } }];
   record(ledger, thread, exchange(body({ system: "😀" })));
   const row = record(ledger, thread, exchange(body({ system: `😁${hostile}` }), { promptTokens: 1 }));
   expect(row.break?.after).toContain(`😁${hostile}`);
+  row.break.extension = hostile;
   expect(page(ledger)).toContain("<ins>😁&#60;/pre&#62;&#60;script&#62;");
   expect(page(ledger)).not.toContain("<script");
   for (const control of ["\x1b", "\u202e"]) expect(plainText(ledger)).not.toContain(control);

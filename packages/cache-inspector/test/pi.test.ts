@@ -1,21 +1,19 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { call, extensionSource, inTurn, scene } from "@pi-kin/testkit/vitest";
+import { existsSync, statSync } from "node:fs";
+import { call, inTurn, scene } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
+import { files, inspector, readReport } from "./support.ts";
 
-const inspector = extensionSource("cache-inspector");
-const rules = { "AGENTS.md": "Keep functions short and name things well.\n".repeat(300), "a.txt": "alpha" };
 const clock = `export default (pi) => {
   let minute = 10;
   pi.on("before_agent_start", (event) => ({ systemPrompt: "Now: 2026-03-01 09:" + minute++ + "\\n" + event.systemPrompt }));
 };`;
-const readReport = (s) => JSON.parse(readFileSync(s.path("report.json"), "utf8"));
 
 test.each(["openai-completions", "openai-responses", "anthropic-messages"])(
   "on %s, a session that only grows has no break, and the figures are the provider's",
   async (api) => {
     const read = { reasoning: "Hm.", calls: [call("read", { path: "a.txt" })] };
     const model = inTurn(read, { error: { status: 503, message: "overloaded" } });
-    const s = await scene({ api, model, files: rules, extensions: [inspector] });
+    const s = await scene({ api, model, files, extensions: [inspector] });
     const { stderr } = await s.print(["one", "two"], { args: ["--cache-report", "report.json"] });
     const { requests, breaks } = readReport(s);
     expect([stderr, breaks]).toEqual(["", []]);
@@ -45,7 +43,7 @@ test.each(["openai-responses", "anthropic-messages"])(
       api,
       model: ({ last }) => ({ text: "done", usage: last === "four" ? { cached: 0 } : {} }),
       modelConfig: { compat },
-      files: { ...rules, "user.ts": user },
+      files: { ...files, "user.ts": user },
       extensions: [inspector, "user.ts"],
     });
     await s.print(["one", "two", "three", "four"], { args: ["--cache-report", "report.json"] });
@@ -53,10 +51,10 @@ test.each(["openai-responses", "anthropic-messages"])(
   },
 );
 
-test("a stranger's clock gets one notice, and what the user did is expected, across a reload and a new session", async () => {
+test("a third-party extension's clock gets one notice, and is not excused by a compaction, a reload and a new session", async () => {
   const reload = `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`;
   const s = await scene({
-    files: { ...rules, "clock.ts": clock, "reload.ts": reload },
+    files: { ...files, "clock.ts": clock, "reload.ts": reload },
     extensions: [inspector, "clock.ts", "reload.ts"],
     args: ["--cache-report", "report.json"],
     settings: { compaction: { keepRecentTokens: 1 } },
@@ -71,8 +69,12 @@ test("a stranger's clock gets one notice, and what the user did is expected, acr
   await pi.prompt("six");
   await pi.send({ type: "new_session" });
   await pi.prompt("seven");
-  expect(pi.notices()).toEqual([expect.stringMatching(/break in system prompt, costing [\d,]+ tokens. A timestamp/)]);
-  expect(pi.events.findLast((event) => event.method === "setStatus").statusText).toMatch(/^cache \d+% · 2 breaks$/);
+  expect(pi.notices()).toEqual([
+    expect.stringMatching(
+      /system prompt, costing [\d,]+ tokens \(\$0\.\d+.*A timestamp changed. Changed by ~.project.clock.ts. Take/,
+    ),
+  ]);
+  expect(pi.events.findLast((event) => event.method === "setStatus").statusText).toMatch(/^cache \d+% · 4 breaks$/);
   await pi.prompt("/cache");
   expect(pi.notices().at(-1)).toContain("7 requests");
   expect(existsSync(s.path("report.json"))).toBe(false);
@@ -81,17 +83,17 @@ test("a stranger's clock gets one notice, and what the user did is expected, acr
   expect(breaks.map(({ cause, expected }) => `${cause} ${expected}`)).toEqual([
     "timestamp false",
     "timestamp false",
-    "compaction true",
+    "timestamp false",
     "model true",
     "model true",
-    "session true",
+    "timestamp false",
   ]);
   const around = ({ text }) => text.slice(s.requests[1].cached - 80, s.requests[1].cached + 80);
   expect([breaks[0].before, breaks[0].after]).toEqual(s.requests.slice(0, 2).map(around));
 });
 
 test("it changes no request, and says why a report cannot be written", async () => {
-  const s = await scene({ files: rules });
+  const s = await scene({ files });
   await s.print("one");
   const format = await s.print("one", { extensions: [inspector], args: ["--cache-report", "report.txt"] });
   expect(s.requests[1].body).toEqual(s.requests[0].body);
@@ -101,14 +103,38 @@ test("it changes no request, and says why a report cannot be written", async () 
 });
 
 test("/cache draws the requests at 60 columns and opens a break", async () => {
-  const s = await scene({ files: { ...rules, "clock.ts": clock }, extensions: [inspector, "clock.ts"] });
+  const s = await scene({ files: { ...files, "clock.ts": clock }, extensions: [inspector, "clock.ts"] });
   const terminal = await s.terminal({ columns: 60 });
   await terminal.submit("one");
   await terminal.waitFor("done");
   await terminal.submit("two");
-  await terminal.waitFor(/cache \d+% · 1 break/);
+  await terminal.waitFor(/\[cache \d+% · 1 break\]/);
   await terminal.submit("/cache");
-  expect(await terminal.waitFor("esc close")).toMatch(/→ 2 main █+░+ +[\d,]+ +\d+% +\d+% !/);
+  expect(await terminal.waitFor("esc close")).toMatch(/→ 2 main █+░+ +[\d,]+ +\d+% +\d+% ! timestamp/);
   terminal.press("Enter");
   expect((await terminal.waitFor("esc back")).replace(/\s+/g, " ")).toMatch(/before .*09:10.* after .*09:11/);
+});
+
+test("a large switch is priced before the next request, on a line that goes when the user goes back", async () => {
+  const pick = `export default (pi) => pi.registerCommand("pick", {
+    handler: (id, ctx) => pi.setModel(ctx.modelRegistry.find("scripted", id)),
+  });`;
+  const model = () => ({ text: "done", usage: { prompt: 100_000, cached: 0 } });
+  const s = await scene({ model, files: { "pick.ts": pick }, extensions: [inspector, "pick.ts"] });
+  const pi = s.rpc();
+  await pi.prompt("one");
+  await pi.send({ type: "set_thinking_level", level: "high" });
+  await pi.next(({ message }) => /thinking level high may cost up to 100,000 tokens/.test(message));
+  await pi.prompt("/pick other");
+  expect(pi.notices().slice(1)).toEqual([
+    expect.stringMatching(/to scripted.other will cost about 100,000 tokens \(\$0\.\d\d\)/),
+  ]);
+
+  const terminal = await s.terminal({ columns: 60 });
+  await terminal.submit("one");
+  await terminal.waitFor("[prefix");
+  await terminal.submit("/pick other");
+  await terminal.waitFor("switching to scripted/other");
+  await terminal.submit("/pick main");
+  await terminal.waitFor(/^(?!.*switching)/s);
 });

@@ -1,47 +1,128 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { RequestPart } from "@pi-kin/prompt-sections/prefix";
-import { layOut } from "./layout.ts";
+import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Exchange, Prices } from "../data.ts";
+import type { Observations } from "../pi/private.ts";
+import type { Sent } from "../pi/requests.ts";
+import { editsOf } from "./edits.ts";
+import { countBlocks, layOut } from "./layout.ts";
 
-const USUAL_LIFETIME_SECONDS = 300;
+type Model = NonNullable<ExtensionContext["model"]>;
 
-export interface Sent {
-  payload: unknown;
-  at: number;
-  /** The user may pick another before the answer is in. */
-  model: ExtensionContext["model"];
+export interface Host {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
 }
 
-/** A request, and what its answer said about the cache. */
-export interface Exchange {
-  parts: RequestPart[];
-  sentAt: number;
-  model: string;
-  thinking?: string;
-  /** How long the provider keeps an unused cache entry. */
-  lifetimeMs: number;
-  promptTokens: number;
-  cachedTokens: number;
-  writtenTokens: number;
-  /** It was refused or stopped before the provider counted any of it. */
-  failed: boolean;
+export interface Answered {
+  sent: Sent;
+  message: AssistantMessage;
+  /** Absent when the other extensions cannot be watched. */
+  observed?: Observations;
 }
 
-export function exchangeOf(
-  sent: Sent,
-  { usage, provider, model, stopReason, thinkingLevel }: AssistantMessage,
-): Exchange {
+/** What is known of the next request before it is made. */
+export type Planned = Pick<
+  Exchange,
+  "model" | "api" | "thinking" | "thinkingInMessage" | "local" | "lifetimeMs" | "longRetention" | "prices" | "sentAt"
+> & { promptTokens?: number };
+
+export function exchangeOf({ sent, message, observed }: Answered, { pi, ctx }: Host): Exchange {
+  const { usage, stopReason, thinkingLevel, api } = message;
+  // A virtual model routes each request to a real one, whose prices count.
+  const model = sent.model?.id === message.model ? sent.model : ctx.modelRegistry.find(message.provider, message.model);
   const promptTokens = usage.input + usage.cacheRead + usage.cacheWrite;
-  const retention = process.env.PI_CACHE_RETENTION === "long" ? "long" : "short";
+  const caching = cachingOf(model);
+  const tools = pi.getAllTools();
+  const names = tools.map(({ name }) => name);
+  const owned = tools.filter(({ name, sourceInfo }) => sourceInfo.path !== `builtin:${name}`);
   return {
+    ...caching,
     parts: layOut(sent.payload),
     sentAt: sent.at,
-    model: `${provider}/${model}`,
+    model: `${message.provider}/${message.model}`,
+    api,
     thinking: thinkingLevel,
-    lifetimeMs: 1000 * (sent.model?.promptCache?.[retention] ?? USUAL_LIFETIME_SECONDS),
+    local: caching.local || sent.timings !== undefined,
+    notWarmed: whyNotWarmed(pi, model, thinkingLevel),
+    warmedAt: sent.warmedAt,
+    blocks: countBlocks(sent.payload, api),
     promptTokens,
     cachedTokens: usage.cacheRead,
     writtenTokens: usage.cacheWrite,
+    prices: pricesOf(model, promptTokens, usage),
+    prefill: prefillOf(sent),
+    edits: observed ? editsOf(observed, names) : [],
+    toolOwners: Object.fromEntries(owned.map(({ name, sourceInfo }) => [name, sourceInfo.path])),
     failed: promptTokens === 0 && (stopReason === "error" || stopReason === "aborted"),
   };
+}
+
+export function plannedRequest({ pi, ctx }: Host): Planned | undefined {
+  const { model } = ctx;
+  if (!model) return undefined;
+  const promptTokens = ctx.getContextUsage()?.tokens ?? undefined;
+  return {
+    ...cachingOf(model),
+    model: `${model.provider}/${model.id}`,
+    api: model.api,
+    thinking: pi.getThinkingLevel(),
+    prices: pricesOf(model, promptTokens ?? 0),
+    sentAt: Date.now(),
+    promptTokens,
+  };
+}
+
+function cachingOf(
+  model: Model | undefined,
+): Pick<Exchange, "local" | "lifetimeMs" | "longRetention" | "thinkingInMessage"> {
+  const longRetention = process.env.PI_CACHE_RETENTION === "long";
+  const seconds = model?.promptCache?.[longRetention ? "long" : "short"];
+  return {
+    local: model !== undefined && isLocal(model),
+    lifetimeMs: seconds === undefined ? undefined : 1000 * seconds,
+    longRetention,
+    thinkingInMessage: compatOf(model).supportsMidConvoEffort,
+  };
+}
+
+function compatOf(model: Model | undefined): { supportsMidConvoEffort?: boolean; forceAdaptiveThinking?: boolean } {
+  return (model?.compat ?? {}) as ReturnType<typeof compatOf>;
+}
+
+const PRIVATE_HOSTS = [
+  /^(127|10|0|192\.168|169\.254|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$/,
+  // 100.64/10 is where Tailscale puts the machine at home.
+  /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.[\d.]+$/,
+  /^\[(::1\]|f[cd]\w\w:|fe[89ab]\w:)/,
+  /^[^.:]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/,
+];
+
+/** A local address can also be a proxy for a hosted provider, or Ollama's way to its cloud models. */
+export function isLocal({ provider, id, api, baseUrl }: Pick<Model, "provider" | "id" | "api" | "baseUrl">): boolean {
+  if (provider === "llama.cpp") return true;
+  if (/[:-]cloud$/.test(id) || !/^(openai-(completions|responses)|anthropic-messages)$/.test(api)) return false;
+  const host = URL.parse(baseUrl)?.hostname ?? "";
+  return PRIVATE_HOSTS.some((pattern) => pattern.test(host));
+}
+
+function whyNotWarmed(pi: ExtensionAPI, model: Model | undefined, thinking = "off"): Exchange["notWarmed"] {
+  if (cachingOf(model).lifetimeMs === undefined) return "no-lifetime";
+  const hasBudget = model?.api === "anthropic-messages" && !compatOf(model).forceAdaptiveThinking;
+  if (hasBudget && thinking !== "off") return "budget-thinking";
+  return (pi.getSettings().cacheWarming ?? "idle") === "idle" ? undefined : "setting";
+}
+
+function pricesOf(model: Model | undefined, promptTokens: number, usage?: Usage): Prices {
+  const tiers = (model?.cost.tiers ?? []).filter((tier) => promptTokens > tier.inputTokensAbove);
+  const [rates = model?.cost] = tiers.sort((a, b) => b.inputTokensAbove - a.inputTokensAbove);
+  const { input = 0, cacheRead = 0, cacheWrite = 0 } = rates ?? {};
+  const missed = usage ? usage.input + usage.cacheWrite : 0;
+  // The answer's own bill knows how much was written, and for how long.
+  const miss = usage && missed > 0 ? (usage.cost.input + usage.cost.cacheWrite) / missed : (cacheWrite || input) / 1e6;
+  return { input: input / 1e6, read: cacheRead / 1e6, miss };
+}
+
+function prefillOf({ timings, at, firstTokenAt }: Sent): Exchange["prefill"] {
+  if (typeof timings?.prompt_ms === "number") return { ms: timings.prompt_ms, tokens: timings.prompt_n };
+  return firstTokenAt === undefined ? undefined : { ms: firstTokenAt - at };
 }

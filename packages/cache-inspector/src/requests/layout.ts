@@ -1,24 +1,9 @@
 import { type RequestPart, requestParts } from "@pi-kin/prompt-sections/prefix";
 
-type Json = Record<string, unknown>;
-
-/** Lays out a payload in the order in which a model reads it. */
+/** Lays out a payload in the order in which a model reads it. One of an unknown provider is laid out field by field. */
 export function layOut(payload: unknown): RequestPart[] {
-  const body = (payload ?? {}) as Json;
-  const list = body.messages ?? body.input;
-  return typeof body.model === "string" && Array.isArray(list) ? knownParts(body, list) : jsonParts(payload);
-}
-
-function knownParts(body: Json, list: Json[]): RequestPart[] {
-  const items = list.filter((item) => !isEffortMarker(item));
-  // Some responses models get their tools as the first item, before the system text.
-  const tools = items[0]?.type === "additional_tools" ? items.shift()?.tools : body.tools;
-  return requestParts({ tools, system: body.system ?? body.instructions ?? body.system_instruction, messages: items });
-}
-
-/** Pi puts one before each reply, so it moves after an abort, and all go when thinking is turned off. */
-function isEffortMarker(item: Json): boolean {
-  return item.type === "configuration_update" || (item.role === "system" && item.output_config !== undefined);
+  const parts = requestParts(payload);
+  return parts[0]?.where === "request" ? jsonParts(payload) : parts;
 }
 
 function jsonParts(payload: unknown): RequestPart[] {
@@ -31,7 +16,7 @@ function jsonParts(payload: unknown): RequestPart[] {
       for (const [index, item] of value.entries()) {
         const text = `${JSON.stringify(item, withoutMarkers)}\n`;
         if (item?.role) conversation.push({ where: `message ${index + 1} (${item.role})`, text });
-        else if (!item?.cachePoint) head.push({ where: `${path}[${index}]`, text });
+        else head.push({ where: `${path}[${index}]`, text });
       }
     } else if (typeof value === "object" && value !== null) {
       for (const [key, inner] of Object.entries(value)) visit(inner, path ? `${path}.${key}` : key);
@@ -42,8 +27,37 @@ function jsonParts(payload: unknown): RequestPart[] {
 }
 
 function withoutMarkers(key: string, value: unknown): unknown {
-  if (key === "cache_control") return undefined;
-  return Array.isArray(value) ? value.filter((item) => !item?.cachePoint) : value;
+  return key === "cache_control" ? undefined : value;
+}
+
+interface Item {
+  role?: string;
+  type?: string;
+  content?: string | { type?: string }[] | null;
+  tool_calls?: unknown[];
+}
+
+/** The length of a conversation, in the units that the provider counts when it looks back for a cache entry. */
+export function countBlocks(payload: unknown, api: string): number {
+  const body = (payload ?? {}) as { messages?: unknown; input?: unknown; context?: { messages?: unknown } };
+  const list = body.messages ?? body.input ?? body.context?.messages;
+  const kinds = (Array.isArray(list) ? (list as Item[]) : []).flatMap((item) => kindsOf(item ?? {}, api));
+  // Only Bedrock counts each of a run of tool calls, or of their results.
+  const mergesRuns = api !== "bedrock-converse-stream";
+  return kinds.filter((kind, at) => kind && !(mergesRuns && /^tool/.test(kind) && kind === kinds[at - 1])).length;
+}
+
+function kindsOf({ role, type, content, tool_calls: calls }: Item, api: string): string[] {
+  // OpenAI counts only where an entry can end: a user message, or a run of tool outputs.
+  if (api.endsWith("responses")) return [role === "user" ? "user" : type?.endsWith("_output") ? "tool_result" : ""];
+  if (role === "tool" || role === "toolResult") return ["tool_result"];
+  const blocks = Array.isArray(content) ? content : content ? [{}] : [];
+  const kinds = blocks.map((block) => ("cachePoint" in block ? "" : (block.type ?? "text")));
+  return calls ? [...kinds, "tool_use"] : kinds;
+}
+
+export function isTool(part: RequestPart | undefined): boolean {
+  return part?.where.startsWith("tool ") ?? false;
 }
 
 export function isMessage(part: RequestPart | undefined): boolean {
@@ -53,6 +67,20 @@ export function isMessage(part: RequestPart | undefined): boolean {
 /** Whether the model wrote this part. The responses API gives its calls and its reasoning no role. */
 export function isReply(part: RequestPart): boolean {
   return /^message \d+ \((assistant|model|model_output|reasoning|thought|\w+_call)\)$/.test(part.where);
+}
+
+/** Whether this is a user message. Some providers carry tool results in the user's role too. */
+export function isPrompt({ where, text }: RequestPart): boolean {
+  return where.endsWith("(user)") && !/^\n\[user\]\n\{"(type":"tool_result|tool_use_id|toolResult)/.test(text);
+}
+
+export function hasReasoning(part: RequestPart): boolean {
+  return isReply(part) && /"reasoning(_content|_text)?":"[^"]|"type":"(thinking|reasoning)"/.test(part.text);
+}
+
+/** A change to the system prompt or the tools, sent in the course of the conversation. */
+export function isLateSystemMessage({ where }: RequestPart): boolean {
+  return /^message \d+ \((system|developer|tool_search_output)\)$/.test(where);
 }
 
 export interface Section {

@@ -1,5 +1,17 @@
-import type { Ledger, Row } from "../ledger.ts";
-import { count, oneLine, percent, sender, sharing, sides, summary, verdict } from "./words.ts";
+import type { Ledger, Row } from "../data.ts";
+import {
+  balance,
+  causeName,
+  count,
+  culprit,
+  oneLine,
+  percent,
+  sender,
+  sharing,
+  sides,
+  summary,
+  verdict,
+} from "./words.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; --cached: #2a9d8f; --new: #9aa5b1; --expected: #d99a1c; --unexpected: #e5484d; }
@@ -29,7 +41,7 @@ export function page(ledger: Ledger): string {
 <title>Prompt cache report</title>
 <style>${STYLE}</style>
 <h1>Prompt cache report</h1>
-<p>${html(summary(ledger))}</p>
+${[summary(ledger), ...balance(ledger)].map((line) => `<p>${html(line)}</p>`).join("\n")}
 <div class="scroll"><table>
 <thead><tr><th>#<th class="left">From<th class="left bar"><i class="cached"></i> cached <i class="new"></i> new
 <th>Tokens<th>Cached<th>Shared<th class="left">Break</thead>
@@ -49,7 +61,7 @@ function tableRow(row: Row, most: number): string {
     !found ? "new" : found.expected ? "expected" : "unexpected",
     row.promptTokens - row.cachedTokens,
   );
-  const label = found && `${found.cause.replace("-", " ")}${found.expected ? ", expected" : ""}`;
+  const label = found && `${html(causeName(found))}${found.expected ? ", expected" : ""}`;
   const note = found ? `<a href="#request-${row.number}">${label}</a>` : row.failed ? "failed" : "";
   return `
 <tr title="${html(sharing(row))}"><td>${row.number}<td class="left name">${html(sender(row))}
@@ -68,7 +80,9 @@ function breakSection(row: Row): string {
   return `
 <section id="request-${row.number}" class="${found.expected ? "expected" : "unexpected"}">
 <h3>Request ${row.number}: ${html(verdict(found))}</h3>
-<p>${html(found.explanation)} <small>From ${html(sender(row))} to ${html(oneLine(row.model))}.</small></p>
+<p>${html([found.explanation, ...culprit(found)].join(" "))}
+<small>From ${html(sender(row))} to ${html(oneLine(row.model))}.</small></p>
+<p>${html(found.advice)}</p>
 ${diff.join("\n")}
 </section>`;
 }

@@ -4,7 +4,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
 import { writePrivate } from "@pi-kin/prompt-sections/files";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Ledger } from "../ledger.ts";
+import type { Ledger } from "../data.ts";
+import { totals } from "../ledger.ts";
 import { page } from "./page.ts";
 
 /** Checks the flag's value at the start, while the user can still fix it. */
@@ -24,8 +25,10 @@ export function writeReport(ledger: Ledger, file: string): void {
   }
 }
 
-function json({ rows, totals }: Ledger): string {
+function json(ledger: Ledger): string {
+  const { rows } = ledger;
+  const { all, children } = totals(ledger);
   const requests = rows.map(({ break: _break, ...request }) => request);
   const breaks = rows.flatMap((row) => (row.break ? [{ request: row.number, child: row.child, ...row.break }] : []));
-  return `${JSON.stringify({ version: 1, totals, requests, breaks }, null, 2)}\n`;
+  return `${JSON.stringify({ version: 1, totals: all, childTotals: children, requests, breaks }, null, 2)}\n`;
 }

@@ -1,12 +1,32 @@
-import { type KeybindingsManager, keyHint, rawKeyHint, type Theme } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionContext,
+  type KeybindingsManager,
+  keyHint,
+  rawKeyHint,
+  type Theme,
+} from "@earendil-works/pi-coding-agent";
 import { type Component, matchesKey, type TUI, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Ledger, Row } from "../ledger.ts";
-import { count, oneLine, percent, sender, sharing, sides, summary, verdict } from "./words.ts";
+import type { Ledger, Row } from "../data.ts";
+import {
+  balance,
+  causeName,
+  count,
+  culprit,
+  oneLine,
+  percent,
+  sender,
+  sharing,
+  sides,
+  summary,
+  verdict,
+} from "./words.ts";
 
 const MOST_ROWS = 16;
-/** The lines around the list: this screen's own, and Pi's footer. */
-const OTHER_LINES = 14;
+/** The lines around the list at 60 columns: this screen's own, and Pi's footer. */
+const OTHER_LINES = 21;
+/** The column of shared text goes before the bars get narrower than this. */
+const NARROWEST_BAR = 14;
 
 type Paint = Pick<Theme, "fg" | "bold" | "inverse">;
 
@@ -17,10 +37,17 @@ interface Host {
   close(): void;
 }
 
+export async function showLedger(ledger: Ledger, ctx: ExtensionContext): Promise<void> {
+  if (ctx.mode === "tui" && ledger.rows.length > 0) {
+    await ctx.ui.custom<void>((tui, theme, keys, close) => createScreen(ledger, { tui, theme, keys, close }));
+  } else if (ctx.hasUI) ctx.ui.notify(plainText(ledger), "info");
+  else process.stderr.write(`${plainText(ledger)}\n`);
+}
+
 /** The `/cache` screen: a bar for each request, and one request in detail. */
-export function createScreen(live: Ledger, { tui, theme, keys, close }: Host): Component {
+function createScreen(live: Ledger, { tui, theme, keys, close }: Host): Component {
   // A copy, so that children's answers do not move the rows under the cursor.
-  const ledger = { ...live, rows: [...live.rows], totals: { ...live.totals } };
+  const ledger = { ...live, rows: [...live.rows], sessions: { ...live.sessions } };
   const { rows } = ledger;
   let selected = rows.length - 1;
   let open = false;
@@ -35,12 +62,13 @@ export function createScreen(live: Ledger, { tui, theme, keys, close }: Host): C
     const shown = rows.slice(first, first + height());
     const found = rows[selected]?.break;
     return [
-      ...wrapTextWithAnsi(theme.fg("muted", summary(ledger)), width),
+      ...[summary(ledger), ...balance(ledger)].flatMap((line) => wrapTextWithAnsi(theme.fg("muted", line), width)),
       "",
       ...chart(shown, width, theme, rows[selected]),
       ...(shown.length < rows.length ? [theme.fg("dim", `  (${selected + 1}/${rows.length})`)] : []),
       "",
-      ...(found ? wrapTextWithAnsi(`${verdict(found)}.`, width) : []),
+      ...(found ? wrapTextWithAnsi([`${verdict(found)}.`, ...culprit(found)].join(" "), width) : []),
+      ...(found ? wrapTextWithAnsi(theme.fg("muted", found.advice), width) : []),
     ];
   }
 
@@ -89,7 +117,7 @@ export function plainText(ledger: Ledger): string {
     ...breaks.flatMap((row) => detail(row, paint)),
   ];
   // Cutting a name to its column adds reset codes.
-  return printable([summary(ledger), ...lines].join("\n")).trimEnd();
+  return printable([summary(ledger), ...balance(ledger), ...lines].join("\n")).trimEnd();
 }
 
 function chart(rows: Row[], width: number, paint: Paint, selected?: Row): string[] {
@@ -98,12 +126,14 @@ function chart(rows: Row[], width: number, paint: Paint, selected?: Row): string
   const numberWidth = widest((row) => `${row.number}`);
   const nameWidth = Math.min(widest(sender), Math.floor(width / 7));
   const tokensWidth = Math.max(6, widest(tokens));
-  const noteWidth = width < 78 ? 1 : 22;
-  const barWidth = Math.max(4, width - numberWidth - nameWidth - tokensWidth - noteWidth - 20);
+  const note = (row: Row): string => noteOf(row, width >= 78);
+  const room = width - numberWidth - nameWidth - tokensWidth - widest(note) - 13;
+  const showsShared = room - 7 >= NARROWEST_BAR;
+  const barWidth = Math.max(4, showsShared ? room - 7 : room);
   const most = Math.max(1, ...rows.map((row) => row.promptTokens));
   const figures = (all: string, cached: string, shared: string): string =>
-    `${all.padStart(tokensWidth)} ${cached.padStart(6)} ${shared.padStart(6)}`;
-  const legend = truncateToWidth("█ cached ░ new", barWidth, "", true);
+    `${all.padStart(tokensWidth)} ${cached.padStart(6)}${showsShared ? ` ${shared.padStart(6)}` : ""}`;
+  const legend = truncateToWidth(barWidth < NARROWEST_BAR ? "█ cached" : "█ cached ░ new", barWidth, "", true);
   const heading = `${" ".repeat(numberWidth + nameWidth + 4)}${legend} ${figures("tokens", "cached", "shared")}`;
   const lines = rows.map((row) => {
     const length = Math.ceil((barWidth * row.promptTokens) / most);
@@ -116,15 +146,15 @@ function chart(rows: Row[], width: number, paint: Paint, selected?: Row): string
       row === selected ? paint.fg("accent", `→ ${name}`) : `  ${name}`,
       bar + " ".repeat(barWidth - length),
       figures(tokens(row), percent(row.cachedTokens, row.promptTokens), shared),
-      paint.fg(color, note(row).slice(0, noteWidth)),
+      paint.fg(color, note(row)),
     ].join(" ");
   });
   return [paint.fg("dim", heading), ...lines];
 }
 
-function note({ failed, break: found }: Row): string {
+function noteOf({ failed, break: found }: Row, wide: boolean): string {
   if (!found) return failed ? "× failed" : "";
-  return found.expected ? `· ${found.cause}, expected` : `! ${found.cause.replace("-", " ")}`;
+  return found.expected ? `· ${causeName(found)}${wide ? ", expected" : ""}` : `! ${causeName(found)}`;
 }
 
 function detail(row: Row, paint: Paint): string[] {
@@ -141,5 +171,6 @@ function detail(row: Row, paint: Paint): string[] {
     return [paint.fg(color, label), paint.fg("muted", same) + marked + paint.fg("muted", rest)];
   });
   const headline = paint.fg(found.expected ? "warning" : "error", `${verdict(found)}.`);
-  return [...title, headline, found.explanation, "", ...diff, ...(diff.length > 0 ? [""] : [])];
+  const why = [found.explanation, ...culprit(found)].join(" ");
+  return [...title, headline, why, found.advice, "", ...diff, ...(diff.length > 0 ? [""] : [])];
 }

@@ -1,6 +1,8 @@
+import { homedir } from "node:os";
+import { sharedLength } from "@pi-kin/prompt-sections/prefix";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Break, Ledger, Row } from "../ledger.ts";
-import { commonLength } from "../requests/compare.ts";
+import type { Break, Ledger, Row, Totals } from "../data.ts";
+import { hasCacheFigures, totals } from "../ledger.ts";
 
 export function count(value: number, noun?: string): string {
   // Not toLocaleString, whose first call loads locale data for several milliseconds.
@@ -21,15 +23,53 @@ export function oneLine(text: string): string {
   return printable(text.replaceAll("\n", "↵").replaceAll("\r", "␍").replaceAll("\t", "⇥").replaceAll("\x1b", "␛"));
 }
 
-export function summary({ totals, reporting, rows }: Ledger): string {
-  if (totals.requests === 0) return "No requests yet.";
-  const cached = `${percent(totals.cachedTokens, totals.promptTokens)} of ${count(totals.promptTokens, "token")} cached`;
-  const breaks = `${count(totals.breaks, "break")} (${totals.unexpectedBreaks} unexpected) cost ${count(totals.lostTokens, "token")}`;
+export function summary(ledger: Ledger): string {
+  const { all } = totals(ledger);
+  if (all.requests === 0) return "No requests yet.";
+  const cached = `${percent(all.cachedTokens, all.promptTokens)} of ${count(all.promptTokens, "token")} cached`;
+  const breaks = `${count(all.breaks, "break")} (${all.unexpectedBreaks} unexpected) cost ${count(all.lostTokens, "token")}`;
   return [
-    `${count(totals.requests, "request")}, ${reporting.size > 0 ? cached : "no cache reads reported"}.`,
-    `${totals.breaks > 0 ? breaks : "No breaks"}.`,
-    ...(rows.length < totals.requests ? [`The last ${count(rows.length)} are shown.`] : []),
+    `${count(all.requests, "request")}, ${hasCacheFigures(ledger) ? cached : "no cache reads reported"}.`,
+    `${all.breaks > 0 ? breaks : "No breaks"}.`,
+    ...(ledger.rows.length < all.requests ? [`The last ${count(ledger.rows.length)} are shown.`] : []),
   ].join(" ");
+}
+
+/** What caching saved and what breaks cost: a line for the session, and one for its children. */
+export function balance(ledger: Ledger): string[] {
+  const { main, children } = totals(ledger);
+  const line = (name: string, sums: Totals): string[] => {
+    if (sums.requests === 0) return [];
+    const saved = moneyAndTime(sums.saved, sums.savedSeconds) || count(sums.cachedTokens, "token");
+    const lost = moneyAndTime(sums.cost, sums.seconds) || count(sums.lostTokens, "token");
+    const caching = sums.saved < 0 ? `cache writes cost ${moneyAndTime(-sums.saved)} net` : `caching saved ${saved}`;
+    return [`${name}: ${caching}, ${sums.breaks > 0 ? `breaks cost ${lost}` : "no breaks"}.`];
+  };
+  return [...line("Session", main), ...line("Children", children)];
+}
+
+/** As in `4,363 tokens ($0.015, 22 s)`. */
+export function amount({ tokens, cost, seconds }: Pick<Break, "tokens" | "cost" | "seconds">): string {
+  const price = moneyAndTime(cost, seconds);
+  return `${count(tokens, "token")}${price && ` (${price})`}`;
+}
+
+/** Leaves out what would round to nothing. */
+function moneyAndTime(dollars: number, seconds = 0): string {
+  const money = dollars >= 0.0005 && `$${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`;
+  const time = seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`;
+  return [money, seconds >= 0.05 && time].filter(Boolean).join(", ");
+}
+
+export function causeName({ cause }: Break): string {
+  return cause.replace("-", " ");
+}
+
+/** A sentence that names the extension, if it is known. */
+export function culprit({ extension }: Break): string[] {
+  if (extension === undefined) return [];
+  const home = `${homedir()}/`;
+  return [`Changed by ${oneLine(extension.startsWith(home) ? `~/${extension.slice(home.length)}` : extension)}.`];
 }
 
 /** What a request had in common with the one before it, beside what the provider reported. */
@@ -39,9 +79,9 @@ export function sharing(row: Row): string {
   return `${row.comparedWith ? shares : "There was no request to compare it with."} ${row.failed ? "It failed or was stopped." : read}`;
 }
 
-export function verdict({ expected, where, estimated, tokens }: Break): string {
-  const cost = `${estimated ? "about " : ""}${count(tokens, "token")}`;
-  return `${expected ? "Expected break" : "Break"} in ${oneLine(where)}, costing ${cost}`;
+export function verdict(found: Break): string {
+  const cost = `${found.estimated ? "about " : ""}${amount(found)}`;
+  return `${found.expected ? "Expected break" : "Break"} in ${oneLine(found.where)}, costing ${cost}`;
 }
 
 export interface Side {
@@ -54,7 +94,7 @@ export interface Side {
 /** Cuts a break's excerpts around what changed. There are none when the bytes were the same. */
 export function sides({ before, after }: Break): Side[] {
   if (before === after) return [];
-  const start = commonLength(before, after);
+  const start = sharedLength(before, after);
   const [was, is] = [[...before.slice(start)], [...after.slice(start)]];
   const [removed, added] = changedLengths(was, is);
   const side = (label: Side["label"], characters: string[], length: number): Side => ({

@@ -1,0 +1,100 @@
+// Breaks in which the request's own text changed.
+import { compareParts, type PartsComparison, type RequestPart, sharedLength } from "@pi-kin/prompt-sections/prefix";
+import type { Cause } from "../causes.ts";
+import type { Break } from "../data.ts";
+import { isLateSystemMessage, isMessage, isReply, isTool, sectionsOf } from "../requests/layout.ts";
+import { type Evidence, type Finding, lostTokens, tokensIn } from "./evidence.ts";
+import { extensionBehind } from "./extension.ts";
+
+type Difference = NonNullable<PartsComparison["difference"]>;
+
+/** Text that differs each time it is made. */
+const VOLATILE: [Cause, RegExp][] = [
+  ["identifier", /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=\d*[a-f])[\da-f]{16,}\b/gi],
+  ["timestamp", /\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.]+)?|\b\d\d?\/\d\d?\/\d{4}|\b\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\b/g],
+  ["timestamp", /\b[12]\d{9}(?:\d{3})?\b/g],
+  [
+    "timestamp",
+    /(?:\b\w+,? )?(?:\d\d? )?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* (?:\d\d?,? )?\d{4}/g,
+  ],
+];
+
+export function changedText(evidence: Evidence): Finding | undefined {
+  const { earlier, later, comparison, thread } = evidence;
+  const { difference } = comparison;
+  if (!difference) return undefined;
+  const { index, before, after } = difference;
+  const inHistory = isMessage(earlier.parts[index]) && !isHead(later.parts[index]);
+  // A child parts from its parent at its brief, which follows every reply that it inherited.
+  if (thread.inherited && inHistory && !later.parts.slice(index).some(isReply)) return undefined;
+  const { where, cause } = locate(earlier.parts, later.parts, difference);
+  const volatile = volatileCause(before, after);
+  const found = { where, cause: volatile ?? cause, before, after, tokens: lostTokens(evidence, comparison.shared) };
+  const historyEvent = thread.expectedBreaks.findLast((event) => event !== "reload");
+  if (inHistory && historyEvent) return { ...found, cause: historyEvent };
+  if (thread.inherited && !inHistory && !thread.child?.sharesHead) return { ...found, cause: "child" };
+  if (cause === "field-changed" && earlier.thinking !== later.thinking) return { ...found, cause: "thinking" };
+  const finding = { ...found, extension: extensionBehind(evidence, difference, { where, cause }) };
+  if (inHistory) return finding;
+  const event = eventThatChangedHead(evidence, finding, volatile !== undefined);
+  if (event) return { ...finding, cause: event };
+  return historyEvent ? { ...finding, tokens: Math.min(finding.tokens, lostBesideEvent(evidence)) } : finding;
+}
+
+/** An expected event explains only the part of a request that it changes. */
+function eventThatChangedHead({ earlier, thread }: Evidence, finding: Finding, volatile: boolean): Cause | undefined {
+  const { expectedBreaks, lastBreak } = thread;
+  // When Pi rebuilds the history, it folds the changes that it had sent as late messages into the head.
+  const rebuilt = expectedBreaks.findLast((event) => event === "compaction" || event === "branch");
+  if (rebuilt && earlier.parts.some(isLateSystemMessage)) return rebuilt;
+  const recurs = lastBreak?.expected === false && lastBreak.sentAt === earlier.sentAt;
+  if (volatile || (recurs && lastBreak.where === finding.where && lastBreak.extension === finding.extension)) {
+    return undefined;
+  }
+  // A branch brings back the tools that were active on it.
+  if (expectedBreaks.includes("branch") && finding.cause.startsWith("tool-")) return "branch";
+  return expectedBreaks.findLast((event) => event === "reload" || event === "session");
+}
+
+/** When an event has replaced the history too, a changed head costs only what would have been kept otherwise. */
+function lostBesideEvent(evidence: Evidence): number {
+  const { earlier, later, comparison, facts } = evidence;
+  const withSameHead = [...later.parts.filter(isHead), ...earlier.parts.filter(isMessage)];
+  const keepable = tokensIn(compareParts(withSameHead, later.parts).shared, evidence);
+  return keepable - (facts.reported ? later.cachedTokens : tokensIn(comparison.shared, evidence));
+}
+
+function isHead(part: RequestPart | undefined): boolean {
+  return part !== undefined && !isMessage(part);
+}
+
+function locate(earlier: RequestPart[], later: RequestPart[], at: Difference): Pick<Break, "where" | "cause"> {
+  const [was, is] = [earlier[at.index], later[at.index]];
+  if (isTool(was) || isTool(is)) {
+    const onlyIn = (parts: RequestPart[], others: RequestPart[]): string | undefined =>
+      parts.find(({ where }) => where.startsWith("tool ") && !others.some((other) => other.where === where))?.where;
+    const [added, removed] = [onlyIn(later, earlier), onlyIn(earlier, later)];
+    if (was?.where === is?.where) return { where: `${was?.where}`, cause: "tool-changed" };
+    if (added) return { where: added, cause: "tool-added" };
+    return removed ? { where: removed, cause: "tool-removed" } : { where: `${was?.where}`, cause: "tool-order" };
+  }
+  if (was?.where === "system") return { where: placeIn(was.text, is?.text ?? "", at.offset), cause: "system-changed" };
+  const field = [was, is].find(isHead);
+  return field ? { where: field.where, cause: "field-changed" } : { where: `${was?.where}`, cause: "history-edited" };
+}
+
+/** Names the section of the system text that came, went or changed at `offset`. */
+function placeIn(before: string, after: string, offset: number): string {
+  const [was, is] = [sectionsOf(before), sectionsOf(after)];
+  // A section begins with the blank line before its tag.
+  const [old, now] = [was, is].map((list) => list.find(({ start, end }) => start - 2 <= offset && offset < end));
+  const section = now && !was.some(({ name }) => name === now.name) ? now : (old ?? now);
+  return section ? `system prompt, section ${section.name}` : "system prompt";
+}
+
+function volatileCause(before: string, after: string): Cause | undefined {
+  const at = sharedLength(before, after);
+  const covers = (text: string, pattern: RegExp): boolean =>
+    [...text.matchAll(pattern)].some((match) => match.index <= at && at < match.index + match[0].length);
+  return VOLATILE.find(([, pattern]) => covers(before, pattern) && covers(after, pattern))?.[0];
+}
