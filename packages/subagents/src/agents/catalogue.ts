@@ -62,6 +62,10 @@ function addDistrusted(agent: Agent, lower: Agent | undefined, checkout: string)
     narrowed.excludeExtensions = [];
     narrowed.notes.push(`exclude_extensions is ignored, ${why}`);
   }
+  if (agent.subagents) {
+    narrowed.subagents = undefined;
+    narrowed.notes.push(`it cannot delegate, ${why}`);
+  }
   if (agent.cwd && (agent.cwd.startsWith("~") || !isInside(checkout, realPath(resolve(checkout, agent.cwd))))) {
     narrowed.refusal ??= `${agent.file}: "cwd" cannot leave the project, ${why}.`;
   }

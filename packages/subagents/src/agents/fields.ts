@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { JsonValue } from "@earendil-works/pi-ai";
-import type { Agent } from "../data/agent.ts";
+import { type Agent, agentKey, DELEGATING } from "../data/agent.ts";
 import type { ContextName, Flags } from "../data/contexts.ts";
 import { CONTEXTS, contextNamed } from "../data/contexts.ts";
 import { THINKING_LEVELS } from "../data/models.ts";
@@ -56,6 +56,8 @@ const FIELDS: FieldRule[] = [
         : { skills: list(value) },
   },
   { keys: ["maxturns"], read: (value, agent) => ({ maxTurns: turnLimit(value, agent) }) },
+  { keys: ["maxcost"], read: (value) => ({ maxCost: amount(word(value).replace(/^\$/, ""), LIMITS.maxCost) }) },
+  { keys: ["subagents"], read: (value) => ({ subagents: agentNames(value) }) },
   { keys: ["timeout"], read: (value) => ({ timeout: amount(value, LIMITS.timeout) }) },
   { keys: ["timeoutms"], read: (value) => ({ timeout: amount(value, LIMITS.timeout * 1000) / 1000 }) },
   { keys: ["background", "runinbackground", "async"], lenient: true, read: (value) => ({ background: flag(value) }) },
@@ -96,7 +98,26 @@ export function parseAgent(content: string, file: string, source: Agent["source"
     }
   }
   const { mode, fork, ...agent } = draft;
-  return { ...agent, context: agent.context ?? (fork ? "fork" : mode) };
+  return { ...agent, context: agent.context ?? (fork ? "fork" : mode), subagents: subagentsOf(agent) };
+}
+
+function agentNames(value: unknown): NonNullable<Agent["subagents"]> {
+  const names = list(typeof value === "boolean" ? `${value}` : value).map(agentKey);
+  if (names.some((name) => /^(all|true|\*)$/.test(name))) return "all";
+  return names.filter((name) => !/^(none|false)$/.test(name));
+}
+
+/** `subagents` beats `Agent(a, b)` in `tools`, and `Agent` in `disallowed_tools` beats both. */
+function subagentsOf({ subagents, tools = [], disallowedTools }: Agent): Agent["subagents"] {
+  const namedIn = (entries: string[]): NonNullable<Agent["subagents"]> =>
+    agentNames(entries.map((entry) => DELEGATING.exec(entry)).flatMap((found) => (found ? (found[1] ?? "all") : [])));
+  const allowed = subagents ?? namedIn(tools);
+  const denied = namedIn(disallowedTools);
+  if (denied === "all" || disallowedTools.includes("subagent")) return undefined;
+  // "All but these" cannot be said, and must not become "all".
+  if (allowed === "all") return denied.length > 0 ? undefined : "all";
+  const names = allowed.filter((name) => !denied.includes(name));
+  return names.length > 0 ? names : undefined;
 }
 
 export function blankAgent(file: string, source: Agent["source"]): Agent {

@@ -23,7 +23,7 @@ export interface Agent {
   maxTurns?: number;
   timeout?: number;
   maxCost?: number;
-  /** The agents that it may delegate to, in lower case. */
+  /** The agents that it may delegate to, each as its `agentKey`. Undefined means none. */
   subagents?: string[] | "all";
   background?: boolean;
   worktree?: boolean;
@@ -36,4 +36,17 @@ export interface Agent {
   refusal?: string;
   /** What was ignored, for `/agents`. */
   notes: string[];
+}
+
+/** The form in which agents' names are compared. nicobailon's packages call `general-purpose` "delegate". */
+export function agentKey(name: string): string {
+  const key = name.trim().toLowerCase();
+  return key === "delegate" ? "general-purpose" : key;
+}
+
+/** An entry of `tools` that lets an agent delegate: `Agent`, `Task`, or either with names in brackets. */
+export const DELEGATING = /^(?:agent|task)(?:\((.*)\))?$/is;
+
+export function mayDelegateTo(subagents: Agent["subagents"], name: string): boolean {
+  return subagents === "all" || Boolean(subagents?.includes(agentKey(name)));
 }

@@ -1,11 +1,15 @@
 // Tool names, and which of them a child may call.
 export const PARENT_TOOLS: readonly string[] = ["subagent", "get_subagent_result", "steer_subagent"];
 export const CHILD_TOOLS: readonly string[] = ["ask_parent", "notify_parent", "call_tool"];
+/** The tools of the built-in `explore`, and the most that `readOnly` grants. */
+export const READ_TOOLS: readonly string[] = ["read", "grep", "find", "ls"];
 
 /** Tool names, in which `*` is any run of characters. */
 export interface Grant {
   allow: string[];
   deny: string[];
+  /** `bash` is granted for single commands, a limit that only our guard can hold. */
+  needsGuard?: true;
 }
 
 export function isGranted({ allow, deny }: Grant, tool: string): boolean {

@@ -5,6 +5,7 @@ import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { isTrusted, warn } from "@pi-kin/prompt-sections";
 import { findProject } from "@pi-kin/prompt-sections/project";
 import { loadAgents } from "../agents/catalogue.ts";
+import type { Agent } from "../data/agent.ts";
 import { lazy } from "../lazy.ts";
 import type { Parent } from "../pi/parent.ts";
 import { sessionOf } from "../pi/private.ts";
@@ -26,6 +27,15 @@ export function describe(
   };
   const project = findProject(cwd);
   const projectDirs = [...new Set([project.checkout, cwd])].map((folder) => join(folder, ".pi"));
+  const readAgents = (): Agent[] => {
+    const found = loadAgents(
+      { builtIn: join(packageDir, "agents"), home: homedir(), agentDir, cwd, trusted },
+      warnOnce,
+    );
+    for (const { name, refusal } of found) if (refusal) warnOnce(`The agent "${name}" cannot run. ${refusal}`);
+    return found;
+  };
+  const agents = lazy(readAgents);
   return {
     pi,
     ctx,
@@ -37,14 +47,8 @@ export function describe(
     trusted,
     gone,
     warn: warnOnce,
-    agents: lazy(() => {
-      const agents = loadAgents(
-        { builtIn: join(packageDir, "agents"), home: homedir(), agentDir, cwd, trusted },
-        warnOnce,
-      );
-      for (const { name, refusal } of agents) if (refusal) warnOnce(`The agent "${name}" cannot run. ${refusal}`);
-      return agents;
-    }),
+    agents,
+    agentsFor: (caller) => (caller === "model" || caller === "script" ? agents() : readAgents()),
     settings() {
       const { settings, problems } = loadSettings(agentDir, projectDirs, trusted);
       problems.forEach(warnOnce);

@@ -1,8 +1,10 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { AgentSession, ExtensionAPI, ExtensionContext, ToolInfo } from "@earendil-works/pi-coding-agent";
+import { ask } from "@pi-kin/prompt-sections";
 import type { Project } from "@pi-kin/prompt-sections/project";
 import type { Agent } from "../data/agent.ts";
+import type { Caller } from "../data/request.ts";
 import type { ParentSetup, ParentTools } from "../data/snapshot.ts";
 import type { Settings } from "../settings.ts";
 import { commandLine } from "./command-line.ts";
@@ -20,8 +22,10 @@ export interface Parent {
   trusted: boolean;
   /** Fires when `pi` and `ctx` are about to go stale. */
   gone: AbortSignal;
-  /** Read once, so that the prompt stays the same until `/reload`. */
+  /** For the prompt. Read once, so that it stays the same until `/reload`. */
   agents(): readonly Agent[];
+  /** For a run. The model gets the files that its list was made from, and any other caller those on disk now. */
+  agentsFor(caller: Caller["kind"]): readonly Agent[];
   /** Read again after each request, so that an edit needs no `/reload` and siblings cost one read. */
   settings(): Settings;
   lastRequest(): { transcript: AgentMessage[]; sent: AgentMessage[] } | undefined;
@@ -43,6 +47,10 @@ export function setupOf(parent: Parent): ParentSetup {
     tools: toolsOf(parent),
     replacesFileTools: pi.getAllTools().some((tool) => FILE_TOOLS.includes(tool.name) && !isBuiltIn(tool)),
   };
+}
+
+export async function hasGuard({ pi }: Parent): Promise<boolean> {
+  return (await ask(pi.events, "guard", null)).status === "answered";
 }
 
 function toolsOf({ pi }: Parent): ParentTools {

@@ -1,7 +1,7 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { agentRefusals } from "../agents/wording.ts";
-import type { Agent } from "../data/agent.ts";
+import { type Agent, agentKey } from "../data/agent.ts";
 import type { Context, ContextName } from "../data/contexts.ts";
 import { chooseContext, contextNamed } from "../data/contexts.ts";
 import { fullName } from "../data/models.ts";
@@ -23,6 +23,8 @@ export interface ChoiceInput {
   agent: Agent | undefined;
   folder: Folder;
   request?: Partial<RunRequest>;
+  /** From `hasGuard`. Without our guard, nothing can hold a shell to single commands. */
+  guarded?: boolean;
 }
 
 export interface Choices {
@@ -39,7 +41,7 @@ export interface Choices {
 }
 
 /** The choices that need no conversation. `/agents` shows them too. */
-export function choose({ parent, settings, agent, folder, request = {} }: ChoiceInput): Choices {
+export function choose({ parent, settings, agent, folder, request = {}, guarded }: ChoiceInput): Choices {
   const own = parent.model;
   const wanted = request.model ?? agent?.model;
   const choice: ModelChoice = wanted
@@ -56,7 +58,7 @@ export function choose({ parent, settings, agent, folder, request = {} }: Choice
     flags: agent?.flags ?? {},
     headDiffers: !sameModel || portable || folder.outside,
   });
-  const granted = grantTools(agent, parent.tools);
+  const granted = grantTools(agent, parent.tools, { readOnly: request.readOnly, guarded });
   const thinking = request.thinking ?? levels.find(Boolean) ?? parent.thinking;
   return { model, modelNote: choice.note, thinking, sameModel, portable, context, granted, notices: [] };
 }
@@ -84,18 +86,20 @@ export function fileLimits(
   agent: Agent | undefined,
   settings: Settings,
   trusted: boolean,
-): Pick<Spec, "timeout" | "maxTurns"> {
-  const limit = (name: "timeout" | "maxTurns"): number => {
-    const usual = settings[name] ?? DEFAULTS[name];
+): { timeout: number; maxTurns: number; maxCost?: number } {
+  const limit = (name: "timeout" | "maxTurns" | "maxCost"): number => {
+    const usual = settings[name] ?? (name === "maxCost" ? Infinity : DEFAULTS[name]);
     const own = agent?.[name] ?? usual;
     return agent?.source === "project" && !trusted ? Math.min(own, usual) : own;
   };
-  return { timeout: limit("timeout"), maxTurns: limit("maxTurns") };
+  const maxCost = limit("maxCost");
+  return { timeout: limit("timeout"), maxTurns: limit("maxTurns"), ...(maxCost < Infinity && { maxCost }) };
 }
 
 export function findAgent(agents: readonly Agent[], name: string): Agent {
   const enabled = agents.filter((agent) => agent.enabled);
-  const agent = enabled.find((candidate) => candidate.name.toLowerCase() === name.trim().toLowerCase());
+  const named = (key: string): Agent | undefined => enabled.find((candidate) => candidate.name.toLowerCase() === key);
+  const agent = named(name.trim().toLowerCase()) ?? named(agentKey(name));
   if (!agent)
     throw new Error(
       agentRefusals.unknownAgent(
