@@ -89,6 +89,20 @@ export function isSecret(scope: SecretScope, path: string): boolean {
   return names.some((name) => isSecretName(scope, name, path)) && !names.some((name) => HARMLESS.test(name));
 }
 
+/** Every name in `NAMES`, `PLAIN_WORDS` and the `ONLY_` lists has one of these. */
+const NAME_HINT =
+  /env|pem|key|p8|p12|pfx|ppk|jks|kdbx|\.tf|kube|\.dev|id_|netrc|cred|pass|pirc|cnf|s3cfg|claude|_history|wp-|local\.s|secret|token|account|npmrc|yarnrc|auth|shadow/i;
+const storeFolders = STORES.map((store) => storeSource(store).split("/")[0]);
+const FOLDER_HINT = new RegExp(`/(?:${storeFolders.join("|")}|\\.?secrets|\\.?credentials)(/|$)`, "i");
+
+/**
+ * For a walk over many files: a quick test of the names in one folder, which touches no disk. It passes every name
+ * that `isSecret` would, and some more.
+ */
+export function mayBeSecretIn(_scope: SecretScope, folder: string): (name: string) => boolean {
+  return FOLDER_HINT.test(slashed(folder)) ? () => true : (name) => NAME_HINT.test(name);
+}
+
 /**
  * The secrets that exist in well-known places outside any project: files, and folders that are secret throughout.
  * For the others, walk a folder and ask `isSecret`.

@@ -1,6 +1,7 @@
+import { basename, dirname } from "node:path";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { isSecret, knownSecrets } from "../src/secrets.ts";
+import { isSecret, knownSecrets, mayBeSecretIn } from "../src/secrets.ts";
 
 const words = (text) => text.trim().split(/\s+/);
 
@@ -8,13 +9,22 @@ const words = (text) => text.trim().split(/\s+/);
 function secretsAmong(names, top = ".") {
   const box = sandbox(Object.fromEntries(names.map((name) => [name, ""])));
   const project = { root: box.path(top), checkout: box.path(top) };
-  return names.filter((name) => isSecret({ home: box.home, agentDir: box.agentDir, project }, box.path(name)));
+  const scope = { home: box.home, agentDir: box.agentDir, project };
+  const secrets = names.filter((name) => isSecret(scope, box.path(name)));
+  const missedByQuickTest = secrets
+    .map(box.path)
+    .filter((path) => !mayBeSecretIn(scope, dirname(path))(basename(path)));
+  expect(missedByQuickTest).toEqual([]);
+  return secrets;
 }
 
 const SECRETS = words(`
   .env api/.env.local prod.env .envrc .flaskenv tls/server.key id_ed25519 a.tfstate prod.tfvars kubeconfig .netrc
   credentials config/secrets.yml client_secret_1.json service-account.json gcp-credentials.json wp-config.php .token
-  secrets/db ~/.npmrc ~/.ssh/work ~/.kube/config ~/.config/gh/hosts.yml ~/.pi/agent/auth.json ~/.zsh_history`);
+  secrets/db ~/.npmrc ~/.ssh/work ~/.kube/config ~/.config/gh/hosts.yml ~/.pi/agent/auth.json ~/.zsh_history
+  a.pem a.p8 a.p12 a.pfx a.ppk a.jks a.keystore a.kdbx .dev.vars .git-credentials .pgpass .pypirc .htpasswd .my.cnf
+  .s3cfg ~/.claude.json .vault-token local.settings.json passwords.csv api-keys.json app.secret ~/.yarnrc.yml
+  ~/.gnupg/a ~/.docker/config.json ~/.aws/sso/a.json ~/.config/gcloud/legacy_credentials/a ~/.codex/auth.json`);
 
 test("secrets are known by name", () => expect(secretsAmong(SECRETS)).toEqual(SECRETS));
 
@@ -49,4 +59,8 @@ test("a folder named like a secret is none, nor is a project inside one", () => 
 test("the known secrets are those that exist", () => {
   const box = sandbox({ "~/.ssh/work": "", "~/.aws/config": "", "~/.npmrc": "", "~/.pi/agent/auth.json": "" });
   expect(knownSecrets(box)).toEqual(["~/.ssh", "~/.npmrc", "~/.pi/agent/auth.json"].map(box.path));
+});
+
+test("the quick test rules out ordinary names", () => {
+  expect(["index.ts", "README.md", "server.key"].filter(mayBeSecretIn({}, "/app/src"))).toEqual(["server.key"]);
 });
