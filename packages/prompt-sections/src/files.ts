@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import {
   findNodeAtLocation,
   getNodeValue,
@@ -15,9 +16,7 @@ const MAX_BYTES = 1024 * 1024;
 
 /** Decodes UTF-8, or UTF-16 with its byte order mark. Lines end in `\n` afterwards. */
 export function decodeText(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
 }
 
 /** Reads a file that a user wrote. Undefined when there is none; throws the cause for a pipe or past 1 MiB. */
