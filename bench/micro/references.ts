@@ -4,13 +4,13 @@ import { getHeapStatistics } from "node:v8";
 import { createEventBus, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { addContextFiles } from "@pi-kin/prompt-sections";
 import { createSandbox, type Sandbox } from "@pi-kin/testkit";
-import type { Copy } from "../../packages/file-reference/src/copy.ts";
+import type { LoadedReferences } from "../../packages/file-reference/src/references.ts";
 import type { Measurement } from "../sections/micro.ts";
 import { median, pairedRatio, TENFOLD } from "../trials.ts";
 
 const PROSE = "Keep functions short, and name a test for what the user sees. Run `pnpm test` first.\n\n".repeat(24);
 
-/** Runs in fresh processes: the first load pays for the parser, and memory is read after a collection. */
+/** Runs in fresh processes: the first load pays for compiling, and memory is read after a collection. */
 export async function measure(): Promise<Measurement[]> {
   const run = (): Measurement[] =>
     JSON.parse(execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url)], { encoding: "utf8" }));
@@ -24,7 +24,7 @@ export async function measure(): Promise<Measurement[]> {
 async function measureHere(): Promise<Measurement[]> {
   const [small, large] = [projectOf(200), projectOf(2000)];
   try {
-    const importing = await time(() => import("../../packages/file-reference/src/copy.ts"), 1);
+    const importing = await time(() => import("../../packages/file-reference/src/references.ts"), 1);
     const first = await time(() => load(small), 1);
     // Ten in a row, kept as a session keeps its own. A short load that is dropped escapes the garbage collector's work.
     const smallTime = async (): Promise<number> => (await time(() => copiesOf(small, 10), 1)) / 10;
@@ -35,7 +35,7 @@ async function measureHere(): Promise<Measurement[]> {
     const check = await time(() => copy.noticeChanges(contextOf(small)), 200);
     const memory = (await retained(large, 2)) / (await retained(small, 20));
     return [
-      { name: "import the parser, once", value: importing, unit: "ms" },
+      { name: "import the loader, once", value: importing, unit: "ms" },
       { name: "load 200 files of 2 KB, first time", value: first, unit: "ms", mark: 100 },
       { name: "load 200 files of 2 KB, again", value: warm, unit: "ms", mark: 100 },
       { name: "a later turn, before its request", value: turn, unit: "ms", mark: 1 },
@@ -67,25 +67,27 @@ function contextOf({ box }: Sample): ExtensionContext {
   return { cwd: box.project, hasUI: false } as ExtensionContext;
 }
 
-async function load(sample: Sample): Promise<Copy> {
+async function load(sample: Sample): Promise<LoadedReferences> {
   const { box, count } = sample;
-  const { takeCopy } = await import("../../packages/file-reference/src/copy.ts");
+  const { loadReferences } = await import("../../packages/file-reference/src/references.ts");
   const content = Array.from({ length: count / 10 }, (_, n) => `Follow @docs/${n * 10}.md.\n`).join("");
-  const session = { events: createEventBus(), agentDir: box.agentDir, trusted: false, attended: false };
-  const copy = await takeCopy(session, contextOf(sample), [{ path: box.path("AGENTS.md"), content }]);
+  const flags = { trusted: false, attended: false, isChild: false, isInherited: false, discovers: true };
+  const session = { events: createEventBus(), agentDir: box.agentDir, cwd: box.project, ...flags };
+  const contextFiles = [{ path: box.path("AGENTS.md"), content }];
+  const copy = await loadReferences(session, contextOf(sample), { contextFiles, findsAtStart: false });
   const loaded = copy.files().filter((file) => file.content.includes(PROSE.trim())).length;
   if (loaded !== count) throw new Error(`${loaded} of ${count} files loaded.`);
   return copy;
 }
 
-async function copiesOf(sample: Sample, count: number): Promise<Copy[]> {
-  const copies: Copy[] = [];
+async function copiesOf(sample: Sample, count: number): Promise<LoadedReferences[]> {
+  const copies: LoadedReferences[] = [];
   while (copies.length < count) copies.push(await load(sample));
   return copies;
 }
 
 /** The contract's own handler, which does a later turn's work unless a linked context file is withheld. */
-function turnOf(copy: Copy): () => unknown {
+function turnOf(copy: LoadedReferences): () => unknown {
   const handlers = new Map<string, (event: object) => unknown>();
   addContextFiles({ on: handlers.set.bind(handlers) } as unknown as ExtensionAPI, () => copy.files());
   return async () => {

@@ -1,61 +1,115 @@
 import { lstatSync } from "node:fs";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  loadProjectContextFiles,
+  parseArgs,
+} from "@earendil-works/pi-coding-agent";
 import { addContextFiles, ask, type ContextFile, isSupportedPi, isTrusted, warn } from "@pi-kin/prompt-sections";
 import { printable } from "@pi-kin/prompt-sections/text";
-import type { Copy, Session } from "./copy.ts";
+import { mayFindAtStart } from "./discovery/places.ts";
+import { lazy } from "./lazy.ts";
+import type { OnDemand } from "./on-demand.ts";
+import type { LoadedReferences, Session } from "./references.ts";
 
-let loading: Promise<typeof import("./copy.ts")> | undefined;
+const referencesModule = lazy(() => import("./references.ts"));
+const onDemandModule = lazy(() => import("./on-demand.ts"));
 
 export default function fileReference(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
-  // Not in the module, which children share. A session that imports nothing of its own has no `session`.
+  // Not in the module, which children share. A session that loads nothing has no `session`.
   let session: Session | undefined;
-  let copy: Promise<Copy> | undefined;
+  let start: { contextFiles: readonly ContextFile[]; findsAtStart: boolean } | undefined;
+  let references: Promise<LoadedReferences> | undefined;
+  let later: Promise<OnDemand> | undefined;
 
-  function copyOf(ctx: ExtensionContext, contextFiles: readonly ContextFile[]): Promise<Copy> | undefined {
-    if (copy || !session) return copy;
-    const [current, files] = [session, [...contextFiles]];
-    loading ??= import("./copy.ts");
-    copy = loading.then(({ takeCopy }) => takeCopy(current, ctx, files));
-    return copy;
+  /** Decided once, so that a file made during the session cannot change its system prompt. */
+  function startOf({ cwd, agentDir, discovers }: Session, contextFiles?: readonly ContextFile[]) {
+    start ??= {
+      contextFiles: contextFiles ? [...contextFiles] : loadProjectContextFiles({ cwd, agentDir }),
+      findsAtStart: discovers && mayFindAtStart(cwd),
+    };
+    return start;
   }
 
+  function referencesOf(current: Session, ctx: ExtensionContext): Promise<LoadedReferences> {
+    references ??= referencesModule().then(({ loadReferences }) => loadReferences(current, ctx, startOf(current)));
+    return references;
+  }
+
+  const ownReferences = () => (session?.isInherited ? undefined : references);
+
   pi.on("session_start", async (_event, ctx) => {
-    session = copy = undefined;
-    const identity = await ask(pi.events, "identity", null);
-    if (identity.status === "failed") return warn(ctx, `${identity.problem} References are skipped.`);
-    const child = identity.status === "answered" ? identity.value : undefined;
-    if (child?.inheritsContext) return;
-    // A child with its own context files works in another project, which its parent's trust does not cover.
-    const trusted = !child && isTrusted(ctx);
-    session = { events: pi.events, agentDir: getAgentDir(), trusted, attended: child?.attended ?? ctx.hasUI };
+    start = references = later = undefined;
+    session = await sessionOf(pi, ctx);
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
-    if (copy || options.contextFiles.some(mayImport)) (await copyOf(ctx, options.contextFiles))?.withhold(options);
+    if (!session || session.isInherited) return;
+    const { findsAtStart } = startOf(session, options.contextFiles);
+    if (references || findsAtStart || options.contextFiles.some(mayImport)) {
+      (await referencesOf(session, ctx)).withhold(options);
+    }
   });
-  addContextFiles(pi, async () => (await copy)?.files() ?? []);
+  addContextFiles(pi, async () => (await ownReferences())?.files() ?? []);
+
+  pi.on("tool_result", async (event, ctx) => {
+    const current = session;
+    if (!current?.discovers) return;
+    later ??= onDemandModule().then(({ onDemand }) =>
+      onDemand(current, ctx.cwd, { isLoaded: () => !!references, load: (now) => referencesOf(current, now) }),
+    );
+    (await later).noteCall(event, ctx.cwd);
+  });
+  // Not in `tool_result`: here the results of parallel calls come in order, and no other extension shortens them.
+  pi.on("message_end", async ({ message }, ctx) => {
+    const completed = message.role === "toolResult" && (await (await later)?.complete(message, ctx));
+    return completed ? { message: completed } : undefined;
+  });
+  pi.on("agent_start", async () => (await later)?.forget());
+  pi.on("session_compact", async () => (await later)?.forget());
 
   // After the run, so that no request waits for the disk, and the agent's own edits are seen.
-  pi.on("agent_end", async (_event, ctx) => (await copy)?.noticeChanges(ctx));
+  pi.on("agent_end", async (_event, ctx) => (await ownReferences())?.noticeChanges(ctx));
 
   pi.registerCommand("references", {
-    description: "Show the files that @references bring in, or read them again with: refresh",
+    description: "Show the instruction files and @references that are loaded, or read them again with: refresh",
     // An offer of the finished word would swallow the Enter.
     getArgumentCompletions: (typed) =>
       typed !== "refresh" && "refresh".startsWith(typed) ? [{ value: "refresh", label: "refresh" }] : null,
     async handler(args, ctx) {
       const refresh = args.trim() === "refresh";
       if (args.trim() && !refresh) return warn(ctx, "Use /references or /references refresh.");
-      const isFirst = !copy;
-      const held = await copyOf(ctx, ctx.getSystemPromptOptions().contextFiles ?? []);
-      if (!held) return warn(ctx, "This session imports no references of its own.");
-      const text = printable(refresh && !isFirst ? await held.refresh(ctx) : held.tree());
+      if (!session || session.isInherited) return warn(ctx, "This session imports no references of its own.");
+      const isFirst = !start;
+      startOf(session, ctx.getSystemPromptOptions().contextFiles ?? []);
+      const held = await referencesOf(session, ctx);
+      const text = printable(await (refresh && !isFirst ? held.refresh(ctx) : held.tree(ctx)));
       if (ctx.hasUI) ctx.ui.notify(text, "info");
       else process.stderr.write(`${text}\n`);
       await held.noticeChanges(ctx);
     },
   });
+}
+
+async function sessionOf(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Session | undefined> {
+  const identity = await ask(pi.events, "identity", null);
+  if (identity.status === "failed") return void warn(ctx, `${identity.problem} References are skipped.`);
+  const child = identity.status === "answered" ? identity.value : undefined;
+  if (child?.omitsProjectContext) return undefined;
+  const parent = child?.inheritsContext ? child : undefined;
+  return {
+    events: pi.events,
+    agentDir: getAgentDir(),
+    cwd: parent?.parentCwd ?? ctx.cwd,
+    // A child with its own context files works in another project, which its parent's trust does not cover.
+    trusted: child ? !!parent?.trusted : isTrusted(ctx),
+    attended: child?.attended ?? ctx.hasUI,
+    isChild: !!child,
+    isInherited: !!parent,
+    discovers: !parseArgs(process.argv.slice(2)).noContextFiles,
+  };
 }
 
 function mayImport({ path, content }: ContextFile): boolean {

@@ -2,118 +2,239 @@ import { isAbsolute } from "node:path";
 import type { EventBus, ExtensionContext, NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
 import { type ContextFile, warn } from "@pi-kin/prompt-sections";
 import { findProject, realPath, settingsFiles } from "@pi-kin/prompt-sections/project";
-import { load } from "./loading/load.ts";
+import { instructionsBlock } from "@pi-kin/prompt-sections/text";
+import type { Discovery } from "./discovery/discover.ts";
+import { lazy } from "./lazy.ts";
+import type { LoadLater } from "./loading/later.ts";
+import { type Loaded, load } from "./loading/load.ts";
 import { stampOf } from "./loading/read.ts";
 import { contextFilesOf, type Node } from "./loading/tree.ts";
-import { changedPaths, costOf, listOf, showFrom, treeOf, warningsOf } from "./report.ts";
 import type { Decisions } from "./safety/approvals.ts";
-import { createGate } from "./safety/gate.ts";
-import { readLimits } from "./settings.ts";
+import { createGate, type Gate } from "./safety/gate.ts";
+import { readOurSettings, type Settings } from "./settings.ts";
+import { hiddenWarning, showFrom, warningsOf } from "./warnings.ts";
+import { POINTER } from "./wording.ts";
 
 export interface Session {
   events: EventBus;
   agentDir: string;
+  /** The folder whose instructions the system prompt has. For most children, that is their parent's. */
+  cwd: string;
   trusted: boolean;
   /** Whether a person can answer a dialog. */
   attended: boolean;
+  isChild: boolean;
+  /** The system prompt is a parent's. Its files are read here only so that none is sent a second time. */
+  isInherited: boolean;
+  /** False under `--no-context-files`. */
+  discovers: boolean;
 }
 
-/** A session's copy of its referenced files. Only `refresh` changes it. */
-export interface Copy {
+/** A file that a tool call has named, and the folders above it whose instructions the system prompt lacks. */
+export interface Touched {
+  file: string;
+  subfolders: string[];
+}
+
+/** A session's copy of its instruction files and their references. Only `refresh` changes a text once it is read. */
+export interface LoadedReferences {
+  /** What goes into the system prompt. */
   files(): readonly ContextFile[];
+  /** What applies to the files of a tool call, whether the conversation has it yet or not. */
+  filesFor(touched: Touched[], tool: string, ctx: Context): Promise<ContextFile[]>;
   /** Takes the context files that are refused links out of a prompt. */
   withhold(options: Pick<NormalizedBuildSystemPromptOptions, "contextFiles" | "forceSystemPrompt">): void;
-  tree(): string;
+  tree(ctx: Pick<ExtensionContext, "sessionManager">): Promise<string>;
   /** Tells the user, once for each file, that the disk no longer matches the copy. */
   noticeChanges(ctx: Context): Promise<void>;
   /** Reads everything again. Returns what changed and what that costs. */
   refresh(ctx: ExtensionContext): Promise<string>;
 }
 
-type Context = Pick<ExtensionContext, "cwd" | "hasUI" | "ui">;
+type Context = Pick<ExtensionContext, "hasUI" | "ui" | "mode" | "signal">;
+type Purpose = "first" | "refresh" | "compare";
 
-interface Reading {
-  roots: Node[];
+/** All that was read with one state of the disk and the settings. */
+interface Snapshot extends Loaded {
+  settings: Settings;
   files: ContextFile[];
-  withheld: ContextFile[];
-  stamps: Map<string, number>;
+  discovery?: Discovery;
+  loadLater?: LoadLater;
+  /** By the path that was found. */
+  later: Map<string, { root: Node; files: ContextFile[]; touched: Touched; tool: string }>;
+  /** The one form in which each later file is sent. */
+  forms: Map<string, ContextFile>;
+  /** A warning for each CLAUDE.md that an AGENTS.md hides. */
+  hidden: string[];
+  /** Not yet shown to the user. */
+  warnings: string[];
 }
 
-const SETTINGS = "file-reference.json";
+const discoverModule = lazy(() => import("./discovery/discover.ts"));
+const hiddenModule = lazy(() => import("./discovery/hidden.ts"));
+const laterModule = lazy(() => import("./loading/later.ts"));
+const reportModule = lazy(() => import("./report.ts"));
 
-export async function takeCopy(session: Session, first: Context, contextFiles: readonly ContextFile[]): Promise<Copy> {
-  const { events, agentDir, trusted, attended } = session;
-  const project = findProject(first.cwd);
+/** With `findsAtStart` false, the system prompt gets nothing but references until a refresh. */
+export async function loadReferences(
+  session: Session,
+  first: Context,
+  { contextFiles, findsAtStart }: { contextFiles: readonly ContextFile[]; findsAtStart: boolean },
+): Promise<LoadedReferences> {
+  const { events, agentDir, trusted, attended, isInherited } = session;
+  const cwd = realPath(session.cwd);
+  const project = findProject(cwd);
   const show = showFrom(project.checkout);
-  const settings = settingsFiles(SETTINGS, { agentDir, project, cwd: first.cwd, trusted });
   // A bare name is another extension's section. Links are resolved once, as Pi keeps the text that it read first.
-  const loaded = contextFiles.flatMap((file) => (isAbsolute(file.path) ? { ...file, real: realPath(file.path) } : []));
+  const roots = contextFiles.flatMap((file) => (isAbsolute(file.path) ? { ...file, real: realPath(file.path) } : []));
   const decided: Decisions = {};
-  const told = new Set<string>();
+  const toldChanged = new Set<string>();
+  const toldHidden = new Set<string>();
 
-  async function read(ctx: Context, purpose: "first" | "refresh" | "compare"): Promise<Reading> {
-    const { limits, problems } = readLimits(settings);
-    const warnings = new Set(problems);
-    const gate = createGate({
+  function gateFor(ctx: Context, purpose: Purpose, warnings: string[]): Gate {
+    return createGate({
       events,
       agentDir,
       projectRoot: project.root,
       decided,
-      select: attended && purpose !== "compare" ? (title, choices) => ctx.ui.select(title, choices) : undefined,
+      ctx: attended && purpose !== "compare" ? ctx : undefined,
       askAgain: purpose === "refresh",
       show,
-      warn: (message) => warnings.add(message),
+      warn: (message) => warnings.push(message),
     });
-    const { roots, withheld, stamps } = await load(loaded, { project, agentDir, limits, gate });
-    if (purpose !== "compare") for (const message of [...warnings, ...warningsOf(roots, show)]) warn(ctx, message);
-    return { roots, withheld, stamps, files: contextFilesOf(roots) };
   }
 
-  let held = await read(first, "first");
-  let stamps = [...held.stamps];
+  async function discoveryFor({ kinds }: Settings, warnings: string[]): Promise<Discovery> {
+    const warnOf = (path: string, problem: string): void => void warnings.push(`${show(path)}: ${problem}.`);
+    return (await discoverModule()).discover({ project, agentDir, cwd, kinds, warn: warnOf });
+  }
+
+  async function read(ctx: Context, purpose: Purpose, finds: boolean): Promise<Snapshot> {
+    const files = settingsFiles("file-reference.json", { agentDir, project, cwd, trusted });
+    const { settings, problems: warnings } = readOurSettings(files);
+    const discovery = finds && session.discovers ? await discoveryFor(settings, warnings) : undefined;
+    const gate = gateFor(ctx, purpose, warnings);
+    const loaded = await load(roots, discovery?.atStart ?? [], { project, agentDir, limits: settings.limits, gate });
+    warnings.push(...warningsOf(loaded.roots, show));
+    const sent = contextFilesOf(loaded.roots);
+    const snapshot: Snapshot = {
+      ...loaded,
+      settings,
+      discovery,
+      files: sent,
+      later: new Map(),
+      forms: new Map(),
+      hidden: [],
+      warnings,
+    };
+    if (discovery) await findHidden(snapshot, loaded.roots, [...roots, ...sent]);
+    return snapshot;
+  }
+
+  async function readFor(snapshot: Snapshot, touched: Touched, tool: string, gate: Gate): Promise<ContextFile[]> {
+    snapshot.discovery ??= await discoveryFor(snapshot.settings, snapshot.warnings);
+    const files: ContextFile[] = [];
+    for (const found of await snapshot.discovery.forFile(touched.file, touched.subfolders)) {
+      let later = snapshot.later.get(found.path);
+      if (!later) {
+        snapshot.loadLater ??= (await laterModule()).laterLoader(snapshot.state);
+        later = { ...(await snapshot.loadLater(found, gate)), touched, tool };
+        snapshot.later.set(found.path, later);
+        snapshot.warnings.push(...warningsOf([later.root], show));
+        await findHidden(snapshot, [later.root], later.files);
+      }
+      files.push(...later.files);
+    }
+    // One file can be both a rule and a reference, with and without frontmatter. The two must not be sent in turns.
+    return files.map((file) => {
+      const first = snapshot.forms.get(file.path);
+      const form = first && !first.content.startsWith(POINTER) ? first : file;
+      snapshot.forms.set(file.path, form);
+      return form;
+    });
+  }
+
+  async function findHidden(snapshot: Snapshot, loaded: Node[], sent: ContextFile[]): Promise<void> {
+    if (!snapshot.settings.kinds.hiddenWarning) return;
+    snapshot.hidden.push(...(await hiddenModule()).hiddenFiles(loaded, sent).map((file) => hiddenWarning(file, show)));
+  }
+
+  /** Reads again what the session has read so far. */
+  async function readAgain(ctx: Context, purpose: Purpose): Promise<Snapshot> {
+    const snapshot = await read(ctx, purpose, purpose === "refresh" || held.discovery !== undefined);
+    const gate = gateFor(ctx, purpose, snapshot.warnings);
+    for (const { touched, tool } of held.later.values()) await readFor(snapshot, touched, tool, gate);
+    return snapshot;
+  }
+
+  function showWarnings(ctx: Context): void {
+    const hidden = session.isChild ? [] : held.hidden.filter((message) => !toldHidden.has(message));
+    for (const message of hidden) toldHidden.add(message);
+    for (const message of new Set([...held.warnings.splice(0), ...hidden])) warn(ctx, message);
+  }
+
+  // The parent has already asked and warned about the files of an inherited prompt.
+  let held = await read(first, isInherited ? "compare" : "first", findsAtStart);
+  if (isInherited) held.warnings.length = 0;
+  showWarnings(first);
+  let stamps = held.state.stamps;
 
   return {
     files: () => held.files,
+    async filesFor(touched, tool, ctx) {
+      const gate = gateFor(ctx, "first", held.warnings);
+      const files: ContextFile[] = [];
+      for (const one of touched) files.push(...(await readFor(held, one, tool, gate)));
+      showWarnings(ctx);
+      // After a comparison the two differ, and the files just read must be watched too.
+      if (stamps !== held.state.stamps) stamps = new Map([...held.state.stamps, ...stamps]);
+      return files;
+    },
     withhold(options) {
-      for (const { path, content } of held.withheld) {
-        options.contextFiles = options.contextFiles.filter((file) => file.path !== path);
-        const block = `<project_instructions path="${path}">\n${content}\n</project_instructions>`;
-        options.forceSystemPrompt &&= options.forceSystemPrompt.replaceAll(block, "");
+      for (const file of held.withheld) {
+        options.contextFiles = options.contextFiles.filter(({ path }) => path !== file.path);
+        options.forceSystemPrompt &&= options.forceSystemPrompt.replaceAll(instructionsBlock(file), "");
       }
     },
-    tree: () => treeOf(held.roots, show),
+    async tree(ctx) {
+      const { roots, later, hidden, discovery } = held;
+      const waiting = discovery?.pathRules.map(({ found }) => found).filter(({ path }) => !later.has(path)) ?? [];
+      return (await reportModule()).treeOf({ roots, later: [...later.values()], waiting, hidden }, ctx, show);
+    },
     async noticeChanges(ctx) {
-      if (stamps.every(([path, stamp]) => stampOf(path) === stamp)) return;
+      if ([...stamps].every(([path, stamp]) => stampOf(path) === stamp)) return;
       // A save or a checkout often leaves the text as it was, so the texts decide.
-      const now = await read(ctx, "compare");
-      stamps = [...now.stamps];
-      const untold = changedPaths(held.files, now.files).filter((path) => !told.has(path));
+      const now = await readAgain(ctx, "compare");
+      stamps = now.state.stamps;
+      const { changedPaths, listOf } = await reportModule();
+      const untold = changedPaths(allFilesOf(held), allFilesOf(now)).filter((path) => !toldChanged.has(path));
       if (untold.length === 0) return;
-      for (const path of untold) told.add(path);
+      for (const path of untold) toldChanged.add(path);
       warn(
         ctx,
         `References changed on disk (${listOf(untold, show)}). This session keeps its copy; /references refresh takes the change.`,
       );
     },
     async refresh(ctx) {
-      const before = [...held.withheld, ...held.files];
-      held = await read(ctx, "refresh");
-      stamps = [...held.stamps];
-      told.clear();
-      const after = [...held.withheld, ...held.files];
-      const changed = changedPaths(before, after);
-      if (JSON.stringify(before) === JSON.stringify(after)) return "Nothing changed, so the cache is kept.";
-      const compat = ctx.model?.compat as { supportsMidConvoSystemMessages?: boolean } | undefined;
-      const characters = [...contextFiles, ...held.files].reduce((sum, { content }) => sum + content.length, 0);
-      const answered = ctx.sessionManager
-        .getBranch()
-        .some((entry) => entry.type === "message" && entry.message.role === "assistant");
-      const cost = costOf({
-        contextTokens: answered ? (ctx.getContextUsage()?.tokens ?? ctx.model?.contextWindow ?? 0) : 0,
-        patchCharacters: compat?.supportsMidConvoSystemMessages ? characters : undefined,
-        price: ctx.model?.cost.input ?? 0,
-      });
-      return `Refreshed ${listOf(changed, show)}. ${cost}`;
+      const before = held;
+      held = await readAgain(ctx, "refresh");
+      stamps = held.state.stamps;
+      toldChanged.clear();
+      showWarnings(ctx);
+      const { changedPaths, costOfRefresh, listOf } = await reportModule();
+      const [old, fresh] = [before, held].map(({ withheld, files }) => JSON.stringify([...withheld, ...files]));
+      const changed = changedPaths(
+        [...before.withheld, ...allFilesOf(before)],
+        [...held.withheld, ...allFilesOf(held)],
+      );
+      const names = `Refreshed ${listOf(changed, show) || "the order of the files"}.`;
+      if (old !== fresh) return `${names} ${costOfRefresh(ctx, [...contextFiles, ...held.files])}`;
+      if (changed.length === 0) return "Nothing changed, so the cache is kept.";
+      return `${names} The cache is kept: a new text comes with the next tool call that needs it.`;
     },
   };
+}
+
+function allFilesOf({ files, later }: Snapshot): ContextFile[] {
+  return [...files, ...[...later.values()].flatMap((one) => one.files)];
 }

@@ -1,62 +1,91 @@
-// Everything that the user reads about a load.
-import { homedir } from "node:os";
-import { join, relative } from "node:path";
+// What /references shows.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ContextFile } from "@pi-kin/prompt-sections";
-import { isInside } from "@pi-kin/prompt-sections/project";
-import { printable } from "@pi-kin/prompt-sections/text";
-import { labelOf, type Node, type Outcome, walk } from "./loading/tree.ts";
+import { asAttribute } from "@pi-kin/prompt-sections/text";
+import { type SentFile, sentFiles } from "./conversation.ts";
+import { type Found, labelOf, type Node, type Outcome, walk } from "./loading/tree.ts";
+import { count, type Show } from "./warnings.ts";
 
-type Show = (path: string) => string;
-
-const MAX_WARNINGS = 20;
-
-/** Paths as people write them: from the project's top, or from `~`. A name cannot add a line to a dialog. */
-export function showFrom(top: string): Show {
-  return (path) => {
-    const fromHome = isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path;
-    return printable(isInside(top, path) ? relative(top, path) || "." : fromHome).replaceAll("\n", "\ufffd");
-  };
+export interface Overview {
+  /** What the system prompt has. */
+  roots: Node[];
+  /** What tool calls have needed, each with the first call that did. */
+  later: { root: Node; tool: string; touched: { file: string } }[];
+  /** The rules whose paths no call has touched yet. */
+  waiting: Found[];
+  hidden: string[];
 }
 
-export function placeOf(file: string, line: number): string {
-  return line ? `${file}:${line}` : `${file} (a link)`;
-}
+const MAX_WAITING = 10;
 
-/** One for each skipped path, however often it is named. */
-export function warningsOf(roots: Node[], show: Show): string[] {
-  const warnings = new Map<string, string>();
-  for (const { node, parent } of walk(roots)) {
-    const { outcome } = node;
-    if (outcome.status !== "skipped" || outcome.quiet || warnings.has(labelOf(node))) continue;
-    warnings.set(
-      labelOf(node),
-      `${placeOf(show(parent.path), node.line)}: skipped ${show(labelOf(node))}: ${outcome.reason}`,
-    );
+export function treeOf(overview: Overview, ctx: Pick<ExtensionContext, "sessionManager">, show: Show): string {
+  const { roots, later, waiting, hidden } = overview;
+  const sent = sentFiles(ctx);
+  const nodes = [...walk([...roots, ...later.map(({ root }) => root)])].map(({ node }) => node);
+  const known = new Set(nodes.map(({ path }) => asAttribute(path)));
+  // A resumed session has these in its conversation, and has not read them itself.
+  const earlier = [...sent].filter(([path]) => !known.has(withoutRange(path)));
+  const unneeded = waiting.filter(({ path }) => !sent.has(asAttribute(path)));
+  if (nodes.length + earlier.length + unneeded.length + hidden.length === 0) {
+    return "No references. Write @path/to/file.md in AGENTS.md or CLAUDE.md, then /reload.";
   }
-  const more = warnings.size - MAX_WARNINGS;
-  const rest = more > 0 ? [`${count(more, "more reference")} skipped. /references lists them all.`] : [];
-  return [...[...warnings.values()].slice(0, MAX_WARNINGS), ...rest];
-}
-
-export function treeOf(roots: Node[], show: Show): string {
-  const outcomes = [...walk(roots)].map(({ node }) => node.outcome);
-  if (outcomes.length === 0) return "No references. Write @path/to/file.md in AGENTS.md or CLAUDE.md, then /reload.";
-  const included = outcomes.filter((outcome) => outcome.status === "included");
-  const files = new Set(included.map(({ excerpt }) => excerpt)).size;
-  const characters = included.reduce((sum, outcome) => sum + outcome.characters, 0);
-  const skipped = outcomes.filter(({ status }) => status === "skipped").length;
-  const branches = ({ children }: Node, indent: string): string[] =>
-    children.flatMap((node, index) => {
-      const [branch, below] = index === children.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-      const row = `${indent}${branch}${show(labelOf(node))} · ${node.line ? `line ${node.line}` : "link"} · ${summaryOf(node.outcome)}`;
-      const reason = node.outcome.status === "skipped" ? [`${indent}${below}  ${node.outcome.reason}`] : [];
-      return [row, ...reason, ...branches(node, indent + below)];
-    });
+  const included = nodes.flatMap(({ path, outcome }) => (outcome.status === "included" ? { path, ...outcome } : []));
+  const files = new Set(included.map(({ path }) => path)).size + earlier.length;
+  const sizes = new Map(included.map(({ path, characters }) => [`${characters} ${path}`, characters]));
+  const characters = [...sizes.values(), ...earlier.map(([, { content }]) => content.length)].reduce(
+    (a, b) => a + b,
+    0,
+  );
+  const skipped = nodes.filter(({ outcome }) => outcome.status === "skipped").length;
+  const more = unneeded.length - MAX_WAITING;
   return [
     `References: ${count(files, "file")}, about ${tokens(characters)}${skipped ? `, ${skipped} skipped` : ""}`,
-    ...roots.flatMap((root) => [show(root.path), ...branches(root, "")]),
+    ...roots.flatMap((root) =>
+      root.why ? foundRows(root, () => "at the start", show) : [show(root.path), ...branches(root, "", show)],
+    ),
+    ...later.flatMap(({ root, tool, touched }) => {
+      const when = ({ path, outcome }: Node): string => {
+        const file = sent.get(asAttribute(path));
+        const call = `${tool} ${show(touched.file)}`;
+        if (outcome.status !== "included") return `for ${call}`;
+        return file ? `${timeOf(file)}, first for ${call}` : "not in the conversation now; comes when next needed";
+      };
+      return foundRows(root, when, show);
+    }),
+    ...earlier.flatMap(([path, file]) => [
+      `${show(path)} · ${tokens(file.content.length)}`,
+      `  came with a result of ${file.tool} · ${timeOf(file)}`,
+    ]),
+    ...unneeded
+      .slice(0, MAX_WAITING)
+      .flatMap(({ path, why }) => [`${show(path)} · not needed yet`, `  ${oneLine(why)}`]),
+    ...(more > 0 ? [`and ${count(more, "more rule")} not needed yet`] : []),
+    ...hidden,
   ].join("\n");
 }
+
+/** The files of a root that we found ourselves, each with why and when it was loaded. */
+function foundRows({ why = "", children }: Node, when: (node: Node) => string, show: Show): string[] {
+  return children.flatMap((node) => [
+    `${show(node.path)} · ${summaryOf(node.outcome)}`,
+    `  ${oneLine(why)} · ${when(node)}`,
+    ...(node.outcome.status === "skipped" ? [`  ${node.outcome.reason}`] : []),
+    ...branches(node, "", show),
+  ]);
+}
+
+function branches({ children }: Node, indent: string, show: Show): string[] {
+  return children.flatMap((node, index) => {
+    const [branch, below] = index === children.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
+    const row = `${indent}${branch}${show(labelOf(node))} · ${node.line ? `line ${node.line}` : "link"} · ${summaryOf(node.outcome)}`;
+    const reason = node.outcome.status === "skipped" ? [`${indent}${below}  ${node.outcome.reason}`] : [];
+    return [row, ...reason, ...branches(node, indent + below, show)];
+  });
+}
+
+const timeOf = ({ time }: SentFile): string => `at ${new Date(time).toTimeString().slice(0, 5)}`;
+const oneLine = (text: string): string => text.replaceAll("\n", " ").slice(0, 200);
+const withoutRange = (path: string): string => path.replace(/#L[\dL,-]+$/, "");
 
 function summaryOf(outcome: Outcome): string {
   if (outcome.status === "included") return tokens(outcome.characters);
@@ -66,7 +95,7 @@ function summaryOf(outcome: Outcome): string {
 /** The paths whose text differs between two loads, or that only one of them has. */
 export function changedPaths(before: readonly ContextFile[], after: readonly ContextFile[]): string[] {
   const byPath = (files: readonly ContextFile[]): Map<string, string> =>
-    new Map(files.map(({ path, content }) => [path.replace(/#L[\dL,-]+$/, ""), path + content]));
+    new Map(files.map(({ path, content }) => [withoutRange(path), path + content]));
   const [old, fresh] = [byPath(before), byPath(after)];
   return [...new Set([...old.keys(), ...fresh.keys()])].filter((path) => old.get(path) !== fresh.get(path));
 }
@@ -84,6 +113,20 @@ export interface Cost {
   price: number;
 }
 
+/** What a new system prompt with these context files costs the session. */
+export function costOfRefresh(ctx: ExtensionContext, files: readonly ContextFile[]): string {
+  const compat = ctx.model?.compat as { supportsMidConvoSystemMessages?: boolean } | undefined;
+  const characters = files.reduce((sum, { content }) => sum + content.length, 0);
+  const answered = ctx.sessionManager
+    .getBranch()
+    .some((entry) => entry.type === "message" && entry.message.role === "assistant");
+  return costOf({
+    contextTokens: answered ? (ctx.getContextUsage()?.tokens ?? ctx.model?.contextWindow ?? 0) : 0,
+    patchCharacters: compat?.supportsMidConvoSystemMessages ? characters : undefined,
+    price: ctx.model?.cost.input ?? 0,
+  });
+}
+
 export function costOf({ contextTokens, patchCharacters, price }: Cost): string {
   if (contextTokens === 0) return "Nothing is cached yet, so this costs nothing.";
   const characters = patchCharacters ?? contextTokens * 4;
@@ -97,8 +140,4 @@ export function costOf({ contextTokens, patchCharacters, price }: Cost): string 
 /** Pi's own estimate: four characters are a token. */
 function tokens(characters: number): string {
   return count(Math.ceil(characters / 4), "token");
-}
-
-function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
 }

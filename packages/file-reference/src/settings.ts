@@ -1,8 +1,26 @@
 import { readSettings } from "@pi-kin/prompt-sections/files";
-import { type Static, type TInteger, Type } from "typebox";
+import type { SettingsFile } from "@pi-kin/prompt-sections/project";
+import { type TInteger, Type } from "typebox";
 
 const DEFAULTS = { maxFileBytes: 256 * 1024, maxTotalBytes: 1024 * 1024, maxFiles: 200 };
 const MOST_BYTES = 64 * 1024 * 1024;
+
+/** What `discover` can turn off. */
+const KINDS = {
+  user: "~/.claude/CLAUDE.md and ~/.claude/rules/.",
+  project: ".claude/CLAUDE.md.",
+  local: "CLAUDE.local.md.",
+  rules: "Rules without paths.",
+  pathRules: "Rules with paths, when a tool call touches a file that matches.",
+  subfolders: "A subfolder's instructions, when a tool call touches a file in it.",
+  hiddenWarning: "The warning that an AGENTS.md hides the CLAUDE.md beside it.",
+};
+const KIND_NAMES = Object.keys(KINDS) as (keyof typeof KINDS)[];
+
+const ByKind = Type.Object(
+  Object.fromEntries(KIND_NAMES.map((name) => [name, Type.Optional(Type.Boolean({ description: KINDS[name] }))])),
+  { additionalProperties: false },
+);
 
 function limit(name: keyof typeof DEFAULTS, maximum: number, description: string): TInteger {
   const expected = `a whole number from 0 to ${maximum}`;
@@ -15,15 +33,29 @@ export const SettingsSchema = Type.Object(
     maxFileBytes: Type.Optional(limit("maxFileBytes", MOST_BYTES, "The most bytes that are read from one file.")),
     maxTotalBytes: Type.Optional(limit("maxTotalBytes", MOST_BYTES, "The most bytes that all references add.")),
     maxFiles: Type.Optional(limit("maxFiles", 10_000, "The most files that all references add.")),
+    discover: Type.Optional(
+      Type.Union([Type.Boolean(), ByKind], {
+        default: true,
+        description: "Which instruction files are loaded besides Pi's own: all, none, or by kind.",
+        expected: `true, false, or an object with true or false for any of ${KIND_NAMES.join(", ")}`,
+      }),
+    ),
   },
   { title: "file-reference.json", additionalProperties: false },
 );
 
-export type Limits = Required<Omit<Static<typeof SettingsSchema>, "$schema">>;
+export type Limits = typeof DEFAULTS;
+export type Kinds = Record<keyof typeof KINDS, boolean>;
 
-/** Later files win, but one that is not trusted can only lower a limit. */
-export function readLimits(files: { path: string; trusted: boolean }[]): { limits: Limits; problems: string[] } {
+export interface Settings {
+  limits: Limits;
+  kinds: Kinds;
+}
+
+/** Later files win, but one that is not trusted can only lower a limit or turn a kind off. */
+export function readOurSettings(files: SettingsFile[]): { settings: Settings; problems: string[] } {
   const limits = { ...DEFAULTS };
+  const kinds = Object.fromEntries(KIND_NAMES.map((name) => [name, true])) as Kinds;
   const problems: string[] = [];
   for (const { path, trusted } of files) {
     const { settings, problem } = readSettings(path, SettingsSchema);
@@ -33,6 +65,12 @@ export function readLimits(files: { path: string; trusted: boolean }[]): { limit
       if (trusted || value <= limits[name]) limits[name] = value;
       else problems.push(`${path}: "${name}" stays at ${limits[name]}, as only a trusted project can raise a limit.`);
     }
+    const { discover } = settings;
+    for (const name of KIND_NAMES) {
+      const value = (typeof discover === "object" ? discover[name] : discover) ?? kinds[name];
+      if (trusted || !value || kinds[name]) kinds[name] = value;
+      else problems.push(`${path}: "discover" turns nothing back on, as only a trusted project can do that.`);
+    }
   }
-  return { limits, problems };
+  return { settings: { limits, kinds }, problems };
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { createEventBus } from "@earendil-works/pi-coding-agent";
+import { createEventBus, SessionManager } from "@earendil-works/pi-coding-agent";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { onTestFinished, vi } from "vitest";
-import { takeCopy } from "../src/copy.ts";
+import { loadReferences } from "../src/references.ts";
 
 /** Loads the references of files on a scratch disk, with no Pi process. `choose` answers the dialogs. */
 export async function imports(files, options = {}) {
@@ -19,10 +19,17 @@ export async function imports(files, options = {}) {
       return choices.find((choice) => choose !== "escape" && choice.includes(choose));
     },
   };
-  const ctx = { cwd: box.path(cwd), hasUI: true, ui };
+  const ctx = { cwd: box.path(cwd), hasUI: true, ui, sessionManager: SessionManager.inMemory() };
   const contextFiles = context.map((name) => ({ path: box.path(name), content: readFileSync(box.path(name), "utf8") }));
-  const session = { events: events ?? createEventBus(), agentDir: box.agentDir, trusted, attended: !!choose };
-  const copy = await takeCopy(session, ctx, contextFiles);
+  const session = {
+    events: events ?? createEventBus(),
+    agentDir: box.agentDir,
+    trusted,
+    attended: !!choose,
+    cwd: ctx.cwd,
+    discovers: true,
+  };
+  const copy = await loadReferences(session, ctx, { contextFiles, findsAtStart: true });
   const short = (path) => path.replace(`${box.project}/`, "").replace(box.home, "~");
   const texts = Object.fromEntries(copy.files().map(({ path, content }) => [short(path), content]));
   return { box, ctx, copy, texts, paths: copy.files().map(({ path }) => short(path)), warnings, dialogs };

@@ -157,7 +157,7 @@ test("a bad or misspelt setting is named, and the good ones hold", async () => {
   expect(texts).toEqual({ "a.md": POINTER });
   expect(warnings[0].split("\n")).toEqual([
     `${GLOBAL}:2: "maxFiles" must be a whole number from 0 to 10000, so it is ignored.`,
-    `${GLOBAL}:3: "maxfilebytes" is not a setting. There are: maxFileBytes, maxTotalBytes, maxFiles.`,
+    `${GLOBAL}:3: "maxfilebytes" is not a setting. There are: maxFileBytes, maxTotalBytes, maxFiles, discover.`,
   ]);
 });
 
@@ -190,8 +190,8 @@ test("a file that changes, goes or comes is told once, and a save of the same te
 
 test("the tree has each file under its importer, with tokens and reasons, and no escape sequence", async () => {
   const files = { "AGENTS.md": "@a.md\n@gone.md @r/", "a.md": "Read @b.md and @AGENTS.md", "b.md": "x".repeat(4000) };
-  const { copy } = await imports({ ...files, "r/\u001b[2Jx\n.md": "" });
-  expect(copy.tree().split("\n")).toEqual([
+  const { ctx, copy } = await imports({ ...files, "r/\u001b[2Jx\n.md": "" });
+  expect((await copy.tree(ctx)).split("\n")).toEqual([
     "References: 3 files, about 1,007 tokens, 1 skipped",
     "AGENTS.md",
     "├─ a.md · line 1 · 7 tokens",

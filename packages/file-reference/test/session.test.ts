@@ -57,28 +57,31 @@ test("on a model that takes late system messages, a refresh keeps the cache and 
 });
 
 test.each([
-  ["before ours", ["~/stranger.ts", references]],
-  ["after ours", [references, "~/stranger.ts"]],
-])("with a stranger %s that forces the prompt and adds a section that is no file", async (_, extensions) => {
-  const stranger = `import { addSection } from ${contract};
+  ["before ours", ["~/theirs.ts", references]],
+  ["after ours", [references, "~/theirs.ts"]],
+])(
+  "with a third-party extension %s that forces the prompt and adds a section that is no file",
+  async (_, extensions) => {
+    const theirs = `import { addSection } from ${contract};
     export default (pi) => {
       addSection(pi, { name: "notes", layer: "inherited", text: () => "@c.md" });
-      pi.on("before_agent_start", (event) => ({ systemPrompt: event.systemPrompt + "\\nSTRANGER" }));
+      pi.on("before_agent_start", (event) => ({ systemPrompt: event.systemPrompt + "\\nTHEIRS" }));
     }`;
-  const s = await scene({ files: { ...files, "c.md": "C_TEXT", "~/stranger.ts": stranger }, extensions });
-  expect((await s.print(["one", "two"])).stderr).toBe("");
-  const marks = s.requests[0].system.match(/[ABC]_[A-Z]+|<\/project_context>|STRANGER/g);
-  expect(marks).toEqual(["A_OLD", "B_TEXT", "</project_context>", "STRANGER"]);
-  assertPrefixHeld(bodies(s.requests));
-});
+    const s = await scene({ files: { ...files, "c.md": "C_TEXT", "~/theirs.ts": theirs }, extensions });
+    expect((await s.print(["one", "two"])).stderr).toBe("");
+    const marks = s.requests[0].system.match(/[ABC]_[A-Z]+|<\/project_context>|THEIRS/g);
+    expect(marks).toEqual(["A_OLD", "B_TEXT", "</project_context>", "THEIRS"]);
+    assertPrefixHeld(bodies(s.requests));
+  },
+);
 
 test.each([
   ["alone", [references]],
-  ["after a stranger that forces the prompt", ["~/stranger.ts", references]],
-  ["before such a stranger", [references, "~/stranger.ts"]],
+  ["after a third-party extension that forces the prompt", ["~/theirs.ts", references]],
+  ["before such a third-party extension", [references, "~/theirs.ts"]],
 ])("%s, an AGENTS.md that links out of the project is sent only once it is approved", async (_, extensions) => {
-  const stranger = `export default (pi) => pi.on("before_agent_start", (e) => ({ systemPrompt: e.systemPrompt + "!" }))`;
-  const linked = { "AGENTS.md": { symlink: "../notes.md" }, "~/notes.md": "NOTES_TEXT", "~/stranger.ts": stranger };
+  const theirs = `export default (pi) => pi.on("before_agent_start", (e) => ({ systemPrompt: e.systemPrompt + "!" }))`;
+  const linked = { "AGENTS.md": { symlink: "../notes.md" }, "~/notes.md": "NOTES_TEXT", "~/theirs.ts": theirs };
   const s = await scene({ files: linked, extensions });
   const rpc = s.rpc();
   const choose = async (prompt, value) => {

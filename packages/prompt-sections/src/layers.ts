@@ -1,8 +1,8 @@
 /** The three layers of a system prompt in their order, each with its sections in theirs. */
 export const LAYERS = {
-  /** The same for a whole family: a child gets it first and verbatim. */
+  /** The same for a parent and all its children: a child sends it first, unchanged. */
   inherited: ["preamble", "docs", "addendum", "project_context"],
-  /** Each session speaks for itself. Sections that this table does not name follow these. */
+  /** May differ between sessions. Sections that this table does not name follow these. */
   session: ["skills", "model", "cwd", "tools", "rules"],
   /** Children only. */
   agent: ["active_agent", "environment", "agent_instructions", "memory", "preloaded_skills"],

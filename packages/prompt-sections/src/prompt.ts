@@ -4,7 +4,7 @@ import type {
   NormalizedBuildSystemPromptOptions,
 } from "@earendil-works/pi-coding-agent";
 import { inLayerOrder, LAYERS } from "./layers.ts";
-import { asAttribute, asText } from "./text.ts";
+import { asAttribute, asText, instructionsBlock, instructionsIn } from "./text.ts";
 
 type Options = NormalizedBuildSystemPromptOptions;
 type Source<T> = (ctx: ExtensionContext, options: Readonly<Options>) => T | Promise<T>;
@@ -59,9 +59,8 @@ export function addContextFiles(pi: ExtensionAPI, source: Source<readonly Contex
     }));
     options.contextFiles.push(...files);
     return (forced) => {
-      const opening = (file: ContextFile): string => `\n\n<project_instructions path="${file.path}">\n`;
-      const missing = files.filter((file) => !forced.includes(opening(file)));
-      const blocks = missing.map((file) => `${opening(file)}${file.content}\n</project_instructions>`);
+      const present = new Set(instructionsIn(forced).map(({ path }) => path));
+      const blocks = files.filter(({ path }) => !present.has(path)).map((file) => `\n\n${instructionsBlock(file)}`);
       const end = forced.lastIndexOf(CONTEXT_END.trim());
       if (end < 0 && blocks.length > 0) {
         const { inherited, rest } = splitInherited(forced);

@@ -40,6 +40,17 @@ export function asAttribute(text: string): string {
   return text.replace(/["<>\p{Cc}]/gu, (character) => `&#${character.codePointAt(0)};`);
 }
 
+/** A context file as Pi writes it into a prompt. Pass the path through `asAttribute` and the content through `asText`. */
+export function instructionsBlock({ path, content }: { path: string; content: string }): string {
+  return `<project_instructions path="${path}">\n${content}\n</project_instructions>`;
+}
+
+/** The files in a text that is made of `instructionsBlock`s, still escaped. */
+export function instructionsIn(text: string): { path: string; content: string }[] {
+  const blocks = new RegExp(instructionsBlock({ path: '([^"]*)', content: "(.*?)" }), "gs");
+  return [...text.matchAll(blocks)].map(([, path = "", content = ""]) => ({ path, content }));
+}
+
 /** Makes text safe on a terminal: no escape sequence, control character or change of direction. Lines stay. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)

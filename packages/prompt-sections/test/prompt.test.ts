@@ -18,14 +18,14 @@ const skill = { "~/.pi/agent/skills/deploy/SKILL.md": "---\nname: deploy\ndescri
 const sectionsOf = (text) =>
   [...text.matchAll(/\n\n<(\w+)>\n/g)].map(([, name]) => name).filter((name) => name !== "available_skills");
 
-/** The system text with the stranger loaded first, then last. Each must keep its prefix over a tool call and two runs. */
-async function inBothOrders(stranger, files = {}) {
+/** The system text with the third-party extension loaded first, then last. Each must keep its prefix over a tool call and two runs. */
+async function inBothOrders(theirs, files = {}) {
   const model = ({ last }) => (last === "one" ? call("read", { path: "~/ours.ts" }) : "done");
-  const s = await scene({ model, files: { ...files, "~/ours.ts": ours, "~/stranger.ts": stranger } });
+  const s = await scene({ model, files: { ...files, "~/ours.ts": ours, "~/theirs.ts": theirs } });
   const systems = [];
   for (const extensions of [
-    ["~/stranger.ts", "~/ours.ts"],
-    ["~/ours.ts", "~/stranger.ts"],
+    ["~/theirs.ts", "~/ours.ts"],
+    ["~/ours.ts", "~/theirs.ts"],
   ]) {
     expect(await s.print(["one", "two"], { extensions })).toMatchObject({ code: 0, stderr: "" });
     const requests = s.requests.slice(-3);
@@ -35,7 +35,7 @@ async function inBothOrders(stranger, files = {}) {
   return systems;
 }
 
-test("a sectioned prompt is in layer order, and keeps what a stranger added", async () => {
+test("a sectioned prompt is in layer order, and keeps what a third-party extension added", async () => {
   const files = { ...skill, "AGENTS.md": "AGENTS", "~/.pi/agent/APPEND_SYSTEM.md": "ADDENDUM" };
   for (const system of await inBothOrders(adds, files)) {
     const { inherited, rest } = splitInherited(system);
@@ -72,8 +72,8 @@ const CUSTOM = "Mine.\n\n<tools>\nt\n</tools>\n\n<rules>\nr\n</rules>\n\n<docs>\
 test.each([
   ["sectioned", adds],
   ["forced", forces],
-])("a custom prompt is never rewritten, %s", async (_, stranger) => {
-  for (const system of await inBothOrders(stranger, { "~/.pi/agent/SYSTEM.md": CUSTOM })) {
+])("a custom prompt is never rewritten, %s", async (_, theirs) => {
+  for (const system of await inBothOrders(theirs, { "~/.pi/agent/SYSTEM.md": CUSTOM })) {
     expect(system.slice(0, CUSTOM.length)).toBe(CUSTOM);
     expect(sectionsOf(splitInherited(system).inherited.slice(CUSTOM.length))).toEqual(["project_context"]);
     expect(system.match(/TEAM|NOTES|<tools>/g)).toEqual(["<tools>", "TEAM", "NOTES"]);

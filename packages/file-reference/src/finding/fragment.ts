@@ -6,14 +6,12 @@ export interface Range {
   last: number;
 }
 
-export const WHOLE: Range = { first: 1, last: Number.POSITIVE_INFINITY };
-
 /** The lines that the first fitting fragment names: `L10-L40`, `L10`, or a heading with its subsections. */
-export function rangeOf(fragments: string[], headings: () => Heading[]): Range | undefined {
+export function rangeOf(fragments: string[], headings: Heading[]): Range | undefined {
   for (const fragment of fragments) {
     const range = /^L\d[-–L\d]*$/.test(fragment)
       ? linesOf(fragment)
-      : (sectionOf(fragment, headings()) ?? linesOf(fragment));
+      : (sectionOf(fragment, headings) ?? linesOf(fragment));
     if (range) return range;
   }
   return undefined;
@@ -39,7 +37,7 @@ function sectionOf(fragment: string, headings: Heading[]): Range | undefined {
   const heading = same.find(({ text }) => text === fragment) ?? same[0] ?? named(name)[Number(repeat)];
   if (!heading) return undefined;
   const next = headings.find(({ line, level }) => line > heading.line && level <= heading.level);
-  return { first: heading.line, last: next ? next.line - 1 : WHOLE.last };
+  return { first: heading.line, last: next ? next.line - 1 : Number.POSITIVE_INFINITY };
 }
 
 /** A heading without its links' addresses, its tags and its own anchor. */

@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
-import picomatch from "picomatch";
 import { causeOf } from "../loading/read.ts";
-import { isMarkdown } from "./markdown.ts";
+import { matcherOf, wildcardsIn } from "./glob.ts";
+import { isMarkdown } from "./mentions.ts";
 
 export interface Listing {
   /** Sorted, the same way on every machine. */
@@ -17,16 +17,18 @@ export interface Listing {
 /** How many more folder entries the folders and globs of one load may look at. */
 export interface WalkBudget {
   entries: number;
+  /** How many it had at first. */
+  maxEntries: number;
 }
 
-export const MAX_ENTRIES = 100_000;
-const SPENT = `the search passed ${MAX_ENTRIES} files and folders; narrow the globs`;
+const spent = ({ maxEntries }: WalkBudget): string =>
+  `the search passed ${maxEntries} files and folders; narrow the globs`;
 const MAX_WILDCARDS = 4;
 const NEVER_WALKED = ["node_modules", ".git"];
 
 /** A folder's own Markdown files. */
 export function listFolder(folder: string, budget: WalkBudget): Listing {
-  if (budget.entries < 0) return { files: [], folder, problem: SPENT };
+  if (budget.entries < 0) return { files: [], folder, problem: spent(budget) };
   try {
     const entries = readdirSync(folder, { withFileTypes: true });
     budget.entries -= entries.length;
@@ -55,8 +57,7 @@ export function listGlob(base: string, pattern: string, budget: WalkBudget): Lis
   const none = (problem: string): Listing => ({ files: [], folder, problem });
   const route = [...steps, ...relative(base, realPath(folder)).split(sep)];
   if (route.some((step) => NEVER_WALKED.includes(step))) return none("a glob never enters node_modules or .git");
-  // Each one multiplies the time that a match can take.
-  if ((glob.match(/\*+|\{/g) ?? []).length > MAX_WILDCARDS) return none(`more than ${MAX_WILDCARDS} wildcards`);
+  if (wildcardsIn(glob) > MAX_WILDCARDS) return none(`more than ${MAX_WILDCARDS} wildcards`);
 
   const matches = matcherOf(glob);
   const depth = glob.includes("**") ? Number.POSITIVE_INFINITY : steps.length - fixed;
@@ -64,7 +65,7 @@ export function listGlob(base: string, pattern: string, budget: WalkBudget): Lis
   const names: string[] = [];
   const pending = [{ prefix: "", level: 1 }];
   for (const { prefix, level } of pending) {
-    if (budget.entries < 0) return none(SPENT);
+    if (budget.entries < 0) return none(spent(budget));
     const entries = entriesOf(join(folder, prefix));
     budget.entries -= entries.length;
     for (const entry of entries) {
@@ -77,11 +78,6 @@ export function listGlob(base: string, pattern: string, budget: WalkBudget): Lis
     }
   }
   return names.length > 0 ? { files: names.sort().map((name) => join(folder, name)), folder } : none("no file matches");
-}
-
-function matcherOf(glob: string): (name: string) => boolean {
-  // Picomatch would take these as a regular expression's, and file names have them.
-  return picomatch(glob.replace(/[()+]/g, "\\$&"), { noextglob: true, nonegate: true });
 }
 
 function entriesOf(folder: string): Dirent[] {

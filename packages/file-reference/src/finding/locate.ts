@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Listing, listFolder, listGlob, type WalkBudget } from "./listing.ts";
-import { isMarkdown } from "./markdown.ts";
+import { lazy } from "../lazy.ts";
+import type { Listing, WalkBudget } from "./listing.ts";
+import { isMarkdown } from "./mentions.ts";
 import type { Reading } from "./readings.ts";
 
 export type Located =
@@ -12,6 +13,8 @@ export type Located =
   | ({ kind: "files"; path: string } & Listing)
   | { kind: "missing"; path: string; tried: string[] }
   | { kind: "prose" };
+
+const listingModule = lazy(() => import("./listing.ts"));
 
 /** These stay prose even beside a folder or file of the same name. */
 const DOC_TAGS = new Set(
@@ -25,7 +28,7 @@ const FILE_ENDING =
 const MODULE_ENDING = /\.([cm]?[jt]sx?|s?css|vue|svelte|io)$/;
 
 /** Picks the longest reading that the disk has. `bases` are the folders that a relative path may start from. */
-export function locate(readings: Reading[], bases: string[], budget: WalkBudget): Located {
+export async function locate(readings: Reading[], bases: string[], budget: WalkBudget): Promise<Located> {
   const candidates = readings.filter(({ path, fragment }) => fragment || !DOC_TAGS.has(path));
   for (const reading of candidates) {
     const path = placesOf(reading.path, bases).find(isThere);
@@ -34,12 +37,13 @@ export function locate(readings: Reading[], bases: string[], budget: WalkBudget)
       const fragments = readings.flatMap((other) => (other.path === reading.path && other.fragment) || []);
       return { kind: "file", path, fragments: reading.fragment ? fragments : [] };
     }
-    const listing = listFolder(path, budget);
+    const listing = (await listingModule()).listFolder(path, budget);
     const meant = listing.files.length > 0 || readsAsPath(reading.path, bases);
     return meant ? { kind: "files", path, ...listing } : { kind: "prose" };
   }
   let unmatched: Located | undefined;
   for (const { path: pattern } of candidates.filter(({ path }) => isGlob(path))) {
+    const { listGlob } = await listingModule();
     for (const base of new Set(/^~?\//.test(pattern) ? [homedir()] : bases)) {
       const relative = pattern.replace(/^~\//, "");
       const found: Located = { kind: "files", path: resolve(base, relative), ...listGlob(base, relative, budget) };

@@ -1,13 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
-
-/** An `@` in prose. Only the disk can say whether it is a reference, and where that ends. */
-export interface Mention {
-  /** From 1. */
-  line: number;
-  /** The source on either side of the `@`, within its line. */
-  before: string;
-  after: string;
-}
+import { MAX_SIDE, type Mention } from "./mentions.ts";
 
 export interface Heading {
   /** From 1. */
@@ -23,15 +15,10 @@ export interface Outline {
   headings: Heading[];
 }
 
-const REACH = 512;
 const VERBATIM_BLOCK = /^<(!--|pre[\s>])/i;
 const VERBATIM_TAG = /^<(\/?)(code|pre|kbd|samp|tt)[\s>]/i;
 
 const parser = createParser();
-
-export function isMarkdown(path: string): boolean {
-  return /\.(md|mdx|mdc|markdown)$/i.test(path);
-}
 
 /** Finds the headings of a document, and each `@` outside code and comments. */
 export function outline(markdown: string): Outline {
@@ -63,8 +50,8 @@ function addMentions(mentions: Mention[], source: string, firstLine: number): vo
     for (; counted < at; counted++) {
       if (source[counted] === "\n") [line, lineStart] = [line + 1, counted + 1];
     }
-    const [after = ""] = source.slice(at + 1, at + REACH).split("\n", 1);
-    mentions.push({ line, before: source.slice(Math.max(lineStart, at - REACH), at), after });
+    const [after = ""] = source.slice(at + 1, at + MAX_SIDE).split("\n", 1);
+    mentions.push({ line, before: source.slice(Math.max(lineStart, at - MAX_SIDE), at), after });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { ContextFile } from "@pi-kin/prompt-sections";
 import type { Range } from "../finding/fragment.ts";
-import { isMarkdown, type Outline, outline } from "../finding/markdown.ts";
+import type { Outline } from "../finding/markdown.ts";
 import { GAP } from "../wording.ts";
 import type { Text } from "./read.ts";
 
@@ -9,12 +9,9 @@ export interface Excerpt extends Text {
   path: string;
   /** Indexes into `lines`. */
   taken: Set<number>;
+  /** How many lines at its start are frontmatter that is not sent. */
+  frontmatter?: number;
   outline?: Outline;
-}
-
-export function outlineOf(excerpt: Excerpt): Outline {
-  excerpt.outline ??= outline(isMarkdown(excerpt.path) ? excerpt.lines.join("\n") : "");
-  return excerpt.outline;
 }
 
 /** The indexes of the lines in `range` that are not taken yet. */
@@ -27,8 +24,8 @@ export function untaken({ lines, taken }: Excerpt, { first, last }: Range): numb
 }
 
 /** The file as the model gets it. The path of a part says which lines it has. */
-export function asContextFile({ path, lines, taken, complete }: Excerpt): ContextFile {
-  if (complete && taken.size === lines.length) return { path, content: lines.join("\n") };
+export function asContextFile({ path, lines, taken, complete, frontmatter }: Excerpt): ContextFile {
+  if (complete && taken.size === lines.length) return { path, content: lines.slice(frontmatter).join("\n") };
   const runs: Range[] = [];
   for (const index of [...taken].sort((a, b) => a - b)) {
     const run = runs.at(-1);

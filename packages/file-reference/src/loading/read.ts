@@ -7,6 +7,9 @@ export interface Text {
   complete: boolean;
 }
 
+/** The YAML is the first group. */
+export const FRONTMATTER = /^\n*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+
 const CAUSES: Record<string, string> = {
   ENOENT: "a link to a file that does not exist",
   EACCES: "no permission to read it",
@@ -41,6 +44,11 @@ export function readLines(path: string, maxBytes: number): Text {
   const complete = length < buffer.length;
   if (!complete || (lines.length > 1 && lines.at(-1) === "")) lines.pop();
   return { lines, complete };
+}
+
+/** How many lines the frontmatter has, with its markers. */
+export function frontmatterOf({ lines }: Text): number {
+  return FRONTMATTER.exec(lines.join("\n"))?.[0].replace(/\n$/, "").split("\n").length ?? 0;
 }
 
 function isBinary(text: string): boolean {

@@ -11,19 +11,38 @@ export interface Skip {
 }
 
 export type Outcome =
-  /** Pi loaded it. */
+  /** A root: a file that Pi loaded, or a place where files were found. */
   | { status: "context" }
   | { status: "included"; excerpt: Excerpt; characters: number }
   | { status: "repeated" }
   | ({ status: "skipped" } & Skip);
 
-/** A context file, or what became of one reference. */
+/** Instruction files that Pi does not load and we found: one file, or the rules of one folder. */
+export interface Found {
+  path: string;
+  files: string[];
+  /** The folder that they are instructions for, or the user's Claude Code folder. */
+  folder: string;
+  /** They are the user's own, and not a repository's. */
+  isUsers: boolean;
+  /** A rule's frontmatter is not sent. */
+  isRule: boolean;
+  /** As `/references` shows it. */
+  why: string;
+}
+
+/** In place of a line number, for a file that was found and not named. */
+export const FOUND = -1;
+
+/** A context file, a place where files were found, or what became of one reference. */
 export interface Node {
   path: string;
   fragment?: string;
   /** The line of its parent that names it. Zero when the parent is a link to it. */
   line: number;
   outcome: Outcome;
+  /** Set where the children are files that were found. */
+  why?: string;
   children: Node[];
 }
 

@@ -1,7 +1,7 @@
-import type { EventBus, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import type { EventBus, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
 import type { Skip } from "../loading/tree.ts";
-import { placeOf } from "../report.ts";
+import { placeOf } from "../warnings.ts";
 import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
 import type { Concern } from "./reach.ts";
 
@@ -10,11 +10,11 @@ export interface Request {
   concern: Concern;
 }
 
-/** Who else has a say in what is read. */
+/** What must agree before a file is read: permission-system's policy, and the user. */
 export interface Gate {
   denial(real: string): Promise<Skip | undefined>;
   /** Asks the user, where there is one. `refusal` then gives the outcome. */
-  seekApproval(holder: string, line: number, requests: Request[]): Promise<void>;
+  seekApproval(referrer: string, line: number, requests: Request[]): Promise<void>;
   refusal(request: Request): Skip | undefined;
 }
 
@@ -25,7 +25,7 @@ export interface GateOptions {
   /** What the user has decided in this session. It holds even if it could not be saved. */
   decided: Decisions;
   /** Absent when nobody can answer. */
-  select?: ExtensionUIContext["select"];
+  ctx?: Pick<ExtensionContext, "hasUI" | "ui" | "mode" | "signal">;
   /** Asks again about paths that were refused for good. */
   askAgain?: boolean;
   show(path: string): string;
@@ -36,10 +36,10 @@ export interface GateOptions {
 const CHOICES = { skip: "No, not now", allow: "Yes, allow in this project", never: "No, and do not ask again" };
 const PATHS_IN_A_DIALOG = 10;
 
-/** The gate of one load: permission-system's policy, then the user's approval. */
+/** A gate for one load. It asks about each path at most once. */
 export function createGate(options: GateOptions): Gate {
   const { agentDir, projectRoot, decided, show } = options;
-  let { select } = options;
+  let { ctx } = options;
   let saved: Decisions | undefined;
   const asked = new Set<string>();
 
@@ -56,8 +56,8 @@ export function createGate(options: GateOptions): Gate {
   async function askAbout(source: string, requests: Request[]): Promise<void> {
     const list = requests.map(({ real, concern }) => `  ${show(real)} ${concern}`).join("\n");
     const title = `Send ${requests.length > 1 ? "these files" : "this file"} to the model, as ${source} asks?\n${list}`;
-    const choice = await select?.(title, Object.values(CHOICES));
-    if (choice === undefined) select = undefined; // Escape ends all the questions.
+    const choice = await ctx?.ui.select(title, Object.values(CHOICES), { signal: ctx.signal });
+    if (choice === undefined) ctx = undefined; // Escape ends all the questions.
     if (choice !== CHOICES.allow && choice !== CHOICES.never) return;
     const decisions = Object.fromEntries(requests.map(({ real }) => [real, choice === CHOICES.allow]));
     Object.assign(decided, decisions);
@@ -78,19 +78,19 @@ export function createGate(options: GateOptions): Gate {
       options.warn(`${answer.problem} References are skipped.`);
       return { reason: "permission-system could not be asked", quiet: true };
     },
-    async seekApproval(holder, line, requests) {
+    async seekApproval(referrer, line, requests) {
       const isOpen = (real: string): boolean => (options.askAgain ? !decisionOn(real) : decisionOn(real) === undefined);
       const open = requests.filter(({ real }) => !asked.has(real) && isOpen(real));
       for (const { real } of open) asked.add(real);
-      for (let from = 0; from < open.length && select; from += PATHS_IN_A_DIALOG) {
-        await askAbout(placeOf(show(holder), line), open.slice(from, from + PATHS_IN_A_DIALOG));
+      for (let from = 0; from < open.length && ctx; from += PATHS_IN_A_DIALOG) {
+        await askAbout(placeOf(show(referrer), line), open.slice(from, from + PATHS_IN_A_DIALOG));
       }
     },
     refusal({ real, concern }) {
       const decision = decisionOn(real);
       if (decision) return undefined;
       if (decision === false) return { reason: `it ${concern}, and you refused it`, quiet: true };
-      const how = options.select ? "/references refresh asks again" : "approve it once in an interactive session";
+      const how = options.ctx ? "/references refresh asks again" : "approve it once in an interactive session";
       return { reason: `it ${concern} and is not approved (${how})` };
     },
   };

@@ -49,12 +49,12 @@ export function isUsersOwn(project: Project, agentDir: string, contextFile: stri
   const folder = realPath(dirname(contextFile));
   if (folder === realPath(agentDir)) return true;
   if (isInProject(project, folder) || !isInside(folder, project.checkout)) return false;
-  // Above a submodule stands the repository that it was cloned with.
+  // The folder above a submodule is the repository that came with it, which the user did not write.
   const isSubmodule = lstatSync(join(project.root, ".git"), { throwIfNoEntry: false })?.isFile();
   return !(isSubmodule && existsSync(join(findProject(folder).checkout, ".gitmodules")));
 }
 
-/** A link in the project is the project's word on where to go, even when the user's own file names it. */
+/** The repository controls its symlinks, so a path through one gets the project's reach, whoever names it. */
 export function passesProjectLink(project: Project, path: string): boolean {
   const steps = new Set([path]);
   for (const step of steps) {

@@ -1,0 +1,172 @@
+// Finds the instruction files that Pi does not load, by Claude Code's rules.
+import { existsSync, lstatSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative, sep } from "node:path";
+import { readJson } from "@pi-kin/prompt-sections/files";
+import { isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
+import { lazy } from "../lazy.ts";
+import type { Found } from "../loading/tree.ts";
+import { isUsersOwn } from "../safety/reach.ts";
+import type { Kinds } from "../settings.ts";
+import { claudeDir, foldersDownTo, LOCAL_NAME, mayFindIn, PI_NAMES } from "./places.ts";
+import { type Rule, readRules } from "./rules.ts";
+
+export interface DiscoveryOptions {
+  project: Project;
+  agentDir: string;
+  /** A real path. */
+  cwd: string;
+  kinds: Kinds;
+  warn(path: string, problem: string): void;
+}
+
+export interface Discovery {
+  /** What belongs in the system prompt, the broadest first. */
+  atStart: Found[];
+  /** The rules with `paths` that are known so far. */
+  pathRules: PathRule[];
+  /** What applies to a file of the checkout, the broadest first. */
+  forFile(file: string, subfolders: string[]): Promise<Found[]>;
+}
+
+export interface PathRule extends Rule {
+  /** Its patterns start from one of these folders. */
+  bases: string[];
+  found: Found;
+  matches?: (path: string) => boolean;
+}
+
+const patternsModule = lazy(() => import("./patterns.ts"));
+
+export async function discover(options: DiscoveryOptions): Promise<Discovery> {
+  const { project, agentDir, cwd, kinds, warn } = options;
+  const isExcluded = await exclusionsOf(options);
+  const userDir = claudeDir();
+  const pathRules: PathRule[] = [];
+
+  function fileAt(path: string, owner: Owner, why: string): Found[] {
+    return isThere(path) && !isExcluded(path, owner) ? [{ ...owner, path, files: [path], isRule: false, why }] : [];
+  }
+
+  /** Gives the rules that always apply, and keeps the others for later. */
+  function rulesAt(path: string, owner: Owner, bases: string[], why: string): Found[] {
+    if (!(kinds.rules || kinds.pathRules) || !existsSync(path)) return [];
+    const files: string[] = [];
+    for (const rule of readRules(path, warn).filter((rule) => !isExcluded(rule.path, owner))) {
+      if (rule.patterns.length === 0) files.push(rule.path);
+      else if (kinds.pathRules) {
+        const why = `rule for ${rule.patterns.join(", ")}`;
+        pathRules.push({ ...rule, bases, found: { ...owner, path: rule.path, files: [rule.path], isRule: true, why } });
+      }
+    }
+    return kinds.rules && files.length > 0 ? [{ ...owner, path, files, isRule: true, why }] : [];
+  }
+
+  function usersFiles(): Found[] {
+    if (!kinds.user) return [];
+    const owner = { folder: userDir, isUsers: true };
+    return [
+      ...(piFileIn(agentDir) ? [] : fileAt(join(userDir, "CLAUDE.md"), owner, "your instructions")),
+      ...rulesAt(join(userDir, "rules"), owner, [...new Set([project.checkout, cwd])], "your rule"),
+    ];
+  }
+
+  function claudeFilesIn(folder: string): Found[] {
+    const shared = join(folder, ".claude");
+    const local = join(folder, LOCAL_NAME);
+    if (!existsSync(shared) && !isThere(local)) return [];
+    const owner = { folder, isUsers: isUsersOwn(project, agentDir, local) };
+    // The home folder's `.claude` is the user's. A worktree inside its repository has its own copy of the repository's.
+    const isTaken =
+      folder === realPath(homedir()) ||
+      realPath(shared) === realPath(userDir) ||
+      (folder === project.root && folder !== project.checkout);
+    return [
+      ...(kinds.project && !isTaken ? fileAt(join(shared, "CLAUDE.md"), owner, "project instructions") : []),
+      ...(isTaken ? [] : rulesAt(join(shared, "rules"), owner, [folder], "rule")),
+      ...(kinds.local ? fileAt(local, owner, "local instructions") : []),
+    ];
+  }
+
+  // A folder with nothing is looked at again each time, since the agent may write its instructions.
+  const known = new Map<string, Found[]>();
+  function inSubfolder(folder: string): Found[] {
+    if (!kinds.subfolders) return [];
+    if (!known.has(folder) && mayFindIn(folder)) {
+      const main = piFileIn(folder);
+      const first = main ? fileAt(main, { folder, isUsers: false }, "subfolder instructions") : [];
+      known.set(folder, [...first, ...claudeFilesIn(folder)]);
+    }
+    return known.get(folder) ?? [];
+  }
+
+  async function rulesFor(file: string): Promise<Found[]> {
+    if (pathRules.length === 0) return [];
+    const { listMatcher } = await patternsModule();
+    const steps = new Map<string, string>();
+    const from = (base: string): string => {
+      if (!steps.has(base)) steps.set(base, isInside(base, file) ? slashed(relative(base, file)) : "");
+      return steps.get(base) ?? "";
+    };
+    const applies = (rule: PathRule): boolean => {
+      rule.matches ??= listMatcher(rule.patterns, (glob) => warn(rule.path, tooCostly(glob)));
+      return rule.bases.some((base) => from(base) !== "" && rule.matches?.(from(base)));
+    };
+    return pathRules.filter(applies).map(({ found }) => found);
+  }
+
+  return {
+    atStart: [...usersFiles(), ...foldersDownTo(cwd).flatMap(claudeFilesIn)],
+    pathRules,
+    // The subfolders go first, as they may bring more rules.
+    forFile: async (file, subfolders) => [...subfolders.flatMap(inSubfolder), ...(await rulesFor(file))],
+  };
+}
+
+type Owner = Pick<Found, "folder" | "isUsers">;
+
+/** Claude Code's setting `claudeMdExcludes`. A project's list does not reach the user's own files. */
+async function exclusionsOf({
+  project,
+  cwd,
+  warn,
+}: DiscoveryOptions): Promise<(path: string, owner: Owner) => boolean> {
+  const usersFile = join(claudeDir(), "settings.json");
+  const projectFiles = [project.checkout, cwd].flatMap((folder) =>
+    ["settings.json", "settings.local.json"].map((name) => join(folder, ".claude", name)),
+  );
+  const lists: { file: string; matches(path: string): boolean }[] = [];
+  for (const file of new Set([usersFile, ...projectFiles])) {
+    const json = readJson(file);
+    if (json.status === "bad")
+      warn(file, `claudeMdExcludes cannot be read (${json.problem.slice(file.length + 1).trim()})`);
+    const listed = json.status === "read" ? [json.value.claudeMdExcludes].flat() : [];
+    const globs = listed.filter((glob): glob is string => typeof glob === "string" && glob !== "");
+    if (globs.length === 0) continue;
+    const { listMatcher } = await patternsModule();
+    lists.push({ file, matches: listMatcher(globs, (glob) => warn(file, tooCostly(glob))) });
+  }
+  return (path, { isUsers }) =>
+    lists.some(
+      ({ file, matches }) =>
+        (file === usersFile || !(isUsers && isInside(claudeDir(), path))) &&
+        [path, realPath(path)].some((name) => matches(slashed(name).replace(/^\//, ""))),
+    );
+}
+
+/** The one context file that Pi would take from a folder. */
+function piFileIn(folder: string): string | undefined {
+  return PI_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path) && statSync(path).isFile());
+}
+
+/** True for a broken link too, so that loading it names the cause. */
+function isThere(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+const slashed = (path: string): string => path.replaceAll(sep, "/").normalize("NFC");
+const tooCostly = (glob: string): string => `"${glob.slice(0, 80)}" has too many wildcards, so it matches nothing`;

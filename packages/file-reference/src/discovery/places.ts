@@ -1,0 +1,37 @@
+// Where instruction files are kept. Every session loads this module, so it only looks for names.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+/** Pi takes the first of these that a folder has. */
+export const PI_NAMES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
+export const LOCAL_NAME = "CLAUDE.local.md";
+
+/** The folder of the user's own Claude Code files. */
+export function claudeDir(): string {
+  return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
+}
+
+/** A folder and all above it, the outermost first. */
+export function foldersDownTo(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [...foldersDownTo(dirname(folder)), folder];
+}
+
+const has = (folder: string, ...names: string[]): boolean => names.some((name) => existsSync(`${folder}/${name}`));
+const hasClaudeFiles = (folder: string): boolean => has(folder, "CLAUDE.md", "rules");
+
+/** False when Pi loads all that there is for a session in `cwd`. */
+export function mayFindAtStart(cwd: string): boolean {
+  const hidesClaudeMd = (folder: string): boolean => has(folder, "CLAUDE.md") && has(folder, ...PI_NAMES.slice(0, 3));
+  return (
+    hasClaudeFiles(claudeDir()) ||
+    foldersDownTo(cwd).some(
+      (folder) => hasClaudeFiles(`${folder}/.claude`) || has(folder, LOCAL_NAME) || hidesClaudeMd(folder),
+    )
+  );
+}
+
+/** False when a subfolder has no instructions of its own. */
+export function mayFindIn(folder: string): boolean {
+  return has(folder, ...PI_NAMES, LOCAL_NAME, ".claude");
+}

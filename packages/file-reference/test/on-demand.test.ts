@@ -1,0 +1,114 @@
+import { assertPrefixHeld } from "@pi-kin/prompt-sections/prefix";
+import { call, extensionSource, inTurn, scene } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+
+const [references, subagents] = ["file-reference", "subagents"].map(extensionSource);
+const marksIn = (text) => text.match(/\b[A-Z]+_(TEXT|NEW)\b/g) ?? [];
+const marksOf = ({ text }) => marksIn(text);
+const read = (path) => call("read", { path });
+const files = {
+  ".claude/CLAUDE.md": "START_TEXT @../style.md",
+  "style.md": "STYLE_TEXT",
+  ".claude/rules/sql.md": '---\npaths: "**/*.sql"\n---\nSQL_TEXT',
+  "api/AGENTS.md": "API_TEXT @notes.md @../style.md",
+  "api/notes.md": "NOTES_TEXT",
+  "api/a.ts": "code",
+  "api/b.ts": "code",
+  "db/a.sql": "code",
+};
+const START = ["START_TEXT", "STYLE_TEXT"];
+const API = ["API_TEXT", "NOTES_TEXT"];
+
+test("instructions come once, with the result that needs them, and again after a compaction", async () => {
+  let calls = [];
+  const model = () => (calls.length > 0 ? { calls: calls.splice(0) } : "done");
+  const s = await scene({ files, model, extensions: [references], settings: { compaction: { keepRecentTokens: 1 } } });
+  const rpc = s.rpc();
+  const after = async (...next) => {
+    calls = next;
+    await rpc.prompt("go");
+    return marksOf(s.requests.at(-1));
+  };
+  expect(await after(read("api/a.ts"), read("api/b.ts"))).toEqual([...START, ...API]);
+  expect(marksIn(/<project_context>.*<\/project_context>/s.exec(s.requests[1].system)[0])).toEqual(START);
+  const last = s.requests[1].body.messages.slice(-2);
+  expect(last.map(({ role, content }) => [role, marksIn(content)])).toEqual([
+    ["tool", API],
+    ["tool", []],
+  ]);
+  s.write({ "api/notes.md": "NOTES_NEW" });
+  expect(await after(call("bash", { command: "cat api/a.ts db/a.sql" }))).toEqual([...START, ...API, "SQL_TEXT"]);
+  assertPrefixHeld(s.requests.map(({ body }) => body));
+
+  await after();
+  await rpc.send({ type: "compact" });
+  expect(await after()).toEqual(START);
+  expect(await after(call("write", { path: "api/new/c.ts", content: "" }))).toEqual([...START, ...API]);
+  await rpc.prompt("/references");
+  await rpc.prompt("/references refresh");
+  expect(await after(read("api/a.ts"))).toEqual([...START, ...API, "NOTES_NEW"]);
+  expect(rpc.notices().map((notice) => notice.replace(/\d\d:\d\d/, "HH:MM").split("\n"))).toEqual([
+    [expect.stringContaining("changed on disk (api/notes.md)")],
+    [
+      "References: 5 files, about 21 tokens",
+      ".claude/CLAUDE.md · 6 tokens",
+      "  project instructions · at the start",
+      "└─ style.md · line 1 · 3 tokens",
+      "api/AGENTS.md · 8 tokens",
+      "  subfolder instructions · at HH:MM, first for read api/a.ts",
+      "├─ api/notes.md · line 1 · 3 tokens",
+      "└─ style.md · line 1 · already included",
+      ".claude/rules/sql.md · 2 tokens",
+      "  rule for **/*.sql · not in the conversation now; comes when next needed",
+    ],
+    ["Refreshed api/notes.md. The cache is kept: a new text comes with the next tool call that needs it."],
+  ]);
+});
+
+test("a resumed session does not get them twice, and a file made meanwhile leaves the prompt alone", async () => {
+  const only = { "api/AGENTS.md": "API_TEXT", "api/a.ts": "", "web/CLAUDE.md": "WEB_TEXT", "web/a.ts": "" };
+  const script = [call("write", { path: "CLAUDE.local.md", content: "local" }), read("api/a.ts"), "done"];
+  const again = [read("api/a.ts"), read("web/CLAUDE.md"), read("web/a.ts"), "done"];
+  const s = await scene({ files: only, model: inTurn(...script, "done", ...again), extensions: [references] });
+  await s.print(["go", "more"]);
+  assertPrefixHeld(s.requests.map(({ body }) => body));
+  const { stderr } = await s.print(["/references", "go"], { args: ["-c"] });
+  expect(marksOf(s.requests.at(-1))).toEqual(["API_TEXT", "WEB_TEXT"]);
+  expect(stderr).toMatch(/api\/AGENTS\.md · 2 tokens\n {2}came with a result of read · at \d/);
+});
+
+test("--no-context-files turns it all off", async () => {
+  const s = await scene({ files, model: inTurn(read("api/a.ts")), extensions: [references] });
+  await s.print("go", { args: ["--no-context-files"] });
+  expect(s.requests.map(marksOf)).toEqual([[], []]);
+});
+
+test("a script's calls bring them with the script's own result, and leave what the script reads alone", async () => {
+  const code = 'const text = await tools.read({ path: "api/a.ts" }); return "[" + text + "]";';
+  const s = await scene({ files, model: inTurn(call("codemode", { code })), extensions: [references] });
+  await s.print("go", { args: ["--tools", "read,codemode"] });
+  expect(s.requests[1].body.messages.at(-1).content).toMatch(/\[code\].*API_TEXT/s);
+});
+
+test("a fork has its parent's once, and a child with no history gets its own, wherever it runs", async () => {
+  const children = [
+    [{}, [...START, ...API, "SQL_TEXT"]],
+    [{ worktree: true }, [...START, ...API, "SQL_TEXT"]],
+    [{ isolation: "process" }, [...START, ...API, "SQL_TEXT"]],
+    [{ context: "shared" }, [...START, "SQL_TEXT", ...API]],
+    [{ context: "shared", worktree: true, isolation: "process" }, [...START, "SQL_TEXT", ...API]],
+    [{ context: "isolated", agent: "explore" }, []],
+  ];
+  const steps = children.flatMap(([args]) => [
+    call("subagent", { task: "Look.", ...args }),
+    [read("db/a.sql"), read("api/b.ts")],
+    "seen",
+  ]);
+  const s = await scene({ files, model: inTurn(read("api/a.ts"), ...steps), extensions: [references, subagents] });
+  s.git("init");
+  s.git("add", ".");
+  s.git("commit", "-m", "First");
+  const { stderr } = await s.print("go");
+  expect(children.map((_, n) => marksOf(s.requests[3 + 3 * n]))).toEqual(children.map(([, marks]) => marks));
+  expect([marksOf(s.requests.at(-1)), stderr]).toEqual([[...START, ...API], ""]);
+});
