@@ -184,7 +184,7 @@ test("a later file brings its references, less the lines that the prompt has, un
     "b/AGENTS.md": "@../shared.md",
     "c/AGENTS.md": "C",
     "shared.md": "S",
-    [SETTINGS]: '{"maxFiles":6}',
+    [SETTINGS]: '{"maxFiles":5}',
   };
   const { touch, warnings } = await project(files, { context: ["AGENTS.md"] });
   expect(await touch("a/x")).toEqual({ "a/AGENTS.md": files["a/AGENTS.md"], "part.md#L2-L2": "two", "shared.md": "S" });
