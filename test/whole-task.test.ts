@@ -31,8 +31,7 @@ test("in a terminal with all four: references, a review in a worktree, its quest
   await terminal.submit("/references");
   await terminal.waitFor(/docs\/style.md · line 1/);
   await terminal.submit("review my change");
-  expect(await terminal.waitFor("Yes, once")).toMatch(/\[review\][\s\S]*echo fixed > total.js/);
-  terminal.press("Enter");
+  expect(await terminal.answer("Yes, once", "Enter")).toMatch(/\[review\][\s\S]*echo fixed > total.js/);
   await terminal.waitFor("● review thinking");
   await terminal.submit("/reload");
   await terminal.waitFor(/Reloaded[\s\S]*● review thinking/);

@@ -41,6 +41,8 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
     if (!session) return;
     showState(session, ctx);
+    const sessionId = ctx.sessionManager.getSessionId();
+    pi.events.emit("permissions:ready", { sessionId, adjudicatesLocally: !session.identity });
     if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
   });
 
@@ -106,11 +108,17 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   pi.registerCommand("permissions", {
     description: "Show the permission rules, set the mode, or revoke an approval",
+    // A word that is complete gets no list, which would take the Enter.
     getArgumentCompletions: (start) =>
       [...MODE_NAMES, "mode", "revoke"]
-        .filter((word) => word.startsWith(start))
+        .filter((word) => word.startsWith(start) && word !== start)
         .map((value) => ({ value, label: value })),
     handler: async (args, ctx) => (await later()).runPermissionsCommand(args, await sessionOf(ctx), ctx),
+  });
+
+  pi.registerShortcut("alt+m", {
+    description: "Cycle the permission mode",
+    handler: async (ctx) => (await later()).cycleMode(await sessionOf(ctx), ctx),
   });
 
   answer(pi.events, "guard", async () => {
@@ -127,6 +135,13 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     const options = { signal: session.closed.signal, asker: "A command or extension" };
     const result = await (await later()).gate({ tool: { name: "subagent" }, input }, session, ctx, options);
     return result.action === "run" ? { allowed: true } : { allowed: false, reason: result.reason };
+  });
+
+  answer(pi.events, "child-dialog", async (title) => {
+    const ctx = startedContext();
+    const session = await sessionOf(ctx);
+    // A child passes its own children's dialogs on, and the top session shows them.
+    return session.identity ? {} : (await later()).relayChildQuestion(title, session, ctx);
   });
 
   answer(pi.events, "may-read", async (path) => {

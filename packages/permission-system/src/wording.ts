@@ -51,7 +51,7 @@ export function denied(verdict: Verdict, policy: Policy): string {
 export function needsApproval(verdict: Verdict, policy: Policy): string {
   const [first] = verdict.findings;
   const { surface = "", pattern = "" } = first.offer ?? {};
-  const isRuleSurface = surface && !["unchecked", "large_search", "protected"].includes(surface);
+  const isRuleSurface = surface && !["unchecked", "large_search", "protected", "host", "unsandboxed"].includes(surface);
   const rule = JSON.stringify({ [first.surface ?? surface]: { [clip(pattern, 200)]: "allow" } });
   const advice = [alternatives(first, policy), isRuleSurface && `It would pass if the user's policy had ${rule}.`];
   const closing = "Nobody is here to ask, so nothing was run. Go on without it, or say what you need.";
@@ -62,6 +62,9 @@ export const declined = (reason?: string): string =>
   `Denied: The user declined this call. ${reason ? `Their reason: ${reason}` : "Do not try it another way: ask what they would like instead."}`;
 
 export const DISMISSED = "Denied: the question about this call was closed without an answer, so nothing was run.";
+
+export const TIMED_OUT =
+  "Denied: nobody answered the question about this call in time, so nothing was run. The user may be away.";
 
 export const failed = (error: unknown): string =>
   `Denied: the permission guard could not judge this call (${error instanceof Error ? error.message : error}), so nothing was run.`;

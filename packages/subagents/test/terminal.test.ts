@@ -53,10 +53,8 @@ test.each([60, 120])(
     });
     const terminal = await s.terminal({ columns });
     await terminal.submit("look around");
-    await terminal.waitFor("[scout] Read it?");
-    terminal.press("Enter");
-    await terminal.waitFor(/\[scout\]\n OWN_DIALOG/);
-    terminal.press("y");
+    await terminal.answer("[scout] Read it?", "Enter");
+    await terminal.answer(/\[scout\]\n OWN_DIALOG/, "y");
     const collapsed = await terminal.waitFor(/subagent scout the code\n ● scout thinking .*cached\n\n/);
     expect(collapsed).not.toContain("→ read");
     terminal.press("C-o");

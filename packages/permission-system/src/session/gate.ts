@@ -2,14 +2,18 @@ import { basename } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask, warn } from "@pi-kin/prompt-sections";
 import { type Call, judge } from "../judge/call.ts";
+import { FILE_TOOLS } from "../judge/tools.ts";
 import type { Verdict } from "../judge/verdict.ts";
 import { askUser } from "../views/dialog.ts";
 import { headline } from "../views/preview.ts";
+import type { Answer, Question } from "../views/question.ts";
 import { showState } from "../views/status.ts";
-import { DISMISSED, declined, denied, explain, needsApproval } from "../wording.ts";
+import { DISMISSED, declined, denied, explain, needsApproval, TIMED_OUT } from "../wording.ts";
 import { saveApproval } from "./approvals.ts";
+import { allowedBy, type CallEvents, eventsOf, type Resolution } from "./events.ts";
 import { type Decision, logFile, mask, record } from "./log.ts";
 import type { Session } from "./session.ts";
+import { chooseMode, chosenMode } from "./shared-approvals.ts";
 import { inTurn, watchForChange } from "./waiting.ts";
 
 const MAX_UNLOGGED = 100;
@@ -35,12 +39,15 @@ interface Request<Sandbox> extends GateOptions<Sandbox> {
   call: Call;
   session: Session;
   ctx: ExtensionContext;
+  events: CallEvents;
 }
 
 interface Outcome<Sandbox> extends Judgement<Sandbox> {
   outcome: Decision["outcome"];
   /** For the model. Absent when the call may run. */
   blocked?: string;
+  /** The user's yes also covers later calls. */
+  lasts?: boolean;
 }
 
 /** Judges a call, asks if need be, and records the decision. */
@@ -50,15 +57,33 @@ export async function gate<Sandbox>(
   ctx: ExtensionContext,
   options: GateOptions<Sandbox> = {},
 ): Promise<GateResult<Sandbox>> {
-  const request = { ...options, call: await withResumedAgent(given, session), session, ctx };
-  let result = await withoutAsking(request);
-  if (result.outcome === "unanswered" && ctx.hasUI && (session.identity?.attended ?? true)) {
-    const stopped = options.signal ?? ctx.signal;
-    const signal = AbortSignal.any([session.closed.signal, ...(stopped ? [stopped] : [])]);
-    result = (await inTurn(session, signal, () => byAsking(request, signal))) ?? { ...result, blocked: DISMISSED };
+  const events = eventsOf(given, session, ctx);
+  try {
+    const request = { ...options, call: await withResumedAgent(given, session), session, ctx, events };
+    const result = await settle(request);
+    log(request, result);
+    events.decided(result.verdict, resolutionOf(result), !result.blocked);
+    return result.blocked ? { action: "block", reason: result.blocked } : { action: "run", sandbox: result.sandbox };
+  } catch (error) {
+    events.decided(undefined, "gate_error", false);
+    throw error;
   }
-  log(request, result);
-  return result.blocked ? { action: "block", reason: result.blocked } : { action: "run", sandbox: result.sandbox };
+}
+
+async function settle<Sandbox>(request: Request<Sandbox>): Promise<Outcome<Sandbox>> {
+  const { session, ctx } = request;
+  const result = await withoutAsking(request);
+  if (result.outcome !== "unanswered" || !ctx.hasUI || session.identity?.attended === false) return result;
+  if (session.now().policy.claude.neverAsks && !chosenMode(session.shared)) return result;
+  const stopped = request.signal ?? ctx.signal;
+  const signal = AbortSignal.any([session.closed.signal, ...(stopped ? [stopped] : [])]);
+  return (await inTurn(session, signal, () => byAsking(request, signal))) ?? { ...result, blocked: DISMISSED };
+}
+
+function resolutionOf({ outcome, verdict, lasts }: Outcome<unknown>): Resolution {
+  if (outcome === "allowed") return allowedBy(verdict);
+  if (outcome === "approved") return lasts ? "user_approved_for_session" : "user_approved";
+  return ({ denied: "policy_deny", declined: "user_denied", unanswered: "confirmation_unavailable" } as const)[outcome];
 }
 
 /** A `resume` names a run, and the rules name agents. */
@@ -81,33 +106,57 @@ async function withoutAsking<Sandbox>({ call, session, ctx, decide }: Request<Sa
 }
 
 async function byAsking<Sandbox>(request: Request<Sandbox>, stopped: AbortSignal): Promise<Outcome<Sandbox>> {
-  const { call, session, ctx, asker } = request;
+  const { session, ctx } = request;
+  const [before, answer] = await untilAnswered(request, stopped);
+  if (!answer) return before;
+  const { verdict } = before;
+  if (answer.kind === "no") return { outcome: "declined", verdict, blocked: declined(answer.reason) };
+  if (answer.kind === "mode") chooseMode(session.shared, answer.mode);
+  // The policy or the mode may have changed while the question was open.
+  const after = await withoutAsking(request);
+  if (after.outcome === "denied") return after;
+  if (answer.kind === "mode") {
+    return after.outcome === "allowed" ? { ...after, outcome: "approved", lasts: true } : byAsking(request, stopped);
+  }
+  if (answer.kind !== "yes") {
+    return after.outcome === "allowed" ? after : { ...after, blocked: answer.kind === "none" ? DISMISSED : TIMED_OUT };
+  }
+  try {
+    if (answer.scope !== "once") for (const one of answer.approvals) saveApproval(session.folders[answer.scope], one);
+  } catch (error) {
+    warn(ctx, `The approval could not be saved, so it counts once: ${(error as Error).message}`);
+  }
+  return { outcome: "approved", verdict, sandbox: after.sandbox, lasts: answer.scope !== "once" };
+}
+
+/** Asks, and withdraws the question if a change settles it. There is no answer if an earlier one covered the call. */
+async function untilAnswered<Sandbox>(
+  request: Request<Sandbox>,
+  stopped: AbortSignal,
+): Promise<[Outcome<Sandbox>, Answer?]> {
+  const { call, session, ctx, asker, events } = request;
   const settled = new AbortController();
   const watcher = watchForChange(
     session,
     async () => (await withoutAsking(request)).outcome !== "unanswered" && settled.abort(),
   );
   try {
-    // An answer to an earlier question may have covered this one.
     const before = await withoutAsking(request);
-    if (before.outcome !== "unanswered") return before;
+    if (before.outcome !== "unanswered") return [before];
     const { verdict } = before;
     const signal = AbortSignal.any([settled.signal, stopped]);
-    const answer = await askUser({ call, verdict, session, signal, asker }, ctx);
-    if (answer.kind === "no") return { outcome: "declined", verdict, blocked: declined(answer.reason) };
-    // The policy or the mode may have changed while the question was open.
-    const after = await withoutAsking(request);
-    if (answer.kind === "none") return after.outcome === "unanswered" ? { ...after, blocked: DISMISSED } : after;
-    if (after.outcome === "denied") return after;
-    try {
-      if (answer.scope !== "once") for (const one of answer.approvals) saveApproval(session.folders[answer.scope], one);
-    } catch (error) {
-      warn(ctx, `The approval could not be saved, so it counts once: ${(error as Error).message}`);
-    }
-    return { outcome: "approved", verdict, sandbox: after.sandbox };
+    const modeOffer = ctx.mode === "tui" ? await modeOfferFor(request) : undefined;
+    const announce = (title: string): void => events.asking(verdict, title);
+    return [before, await askUser({ call, verdict, session, signal, asker, modeOffer, announce }, ctx)];
   } finally {
     clearInterval(watcher);
   }
+}
+
+async function modeOfferFor({ call, session }: Request<unknown>): Promise<Question["modeOffer"]> {
+  const context = session.now();
+  if (context.mode !== "default" || FILE_TOOLS.get(call.tool.name) !== "write") return undefined;
+  return (await judge(call, { ...context, mode: "accept-edits" })).action === "allow" ? "accept-edits" : undefined;
 }
 
 function log({ call, session, ctx }: Request<unknown>, { outcome, verdict }: Outcome<unknown>): void {

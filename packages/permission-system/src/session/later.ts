@@ -1,4 +1,5 @@
 // What no session needs in order to start. It is loaded on first use, as one chunk.
-export { runPermissionsCommand } from "../views/command.ts";
+export { cycleMode, runPermissionsCommand } from "../views/command.ts";
+export { relayChildQuestion } from "./events.ts";
 export { gate } from "./gate.ts";
 export { withoutRestricted } from "./grep-results.ts";

@@ -3,8 +3,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
 import type { JudgeContext } from "../judge/verdict.ts";
 import { policyFiles } from "../policy/load.ts";
-import { MODE_NAMES, MODES, parseMode } from "../policy/modes.ts";
-import { projectFolder, readApprovals, revokeApproval, type StoredApproval } from "../session/approvals.ts";
+import { MODE_NAMES, MODES, nextMode, parseMode } from "../policy/modes.ts";
+import { readApprovals, revokeApproval, type StoredApproval } from "../session/approvals.ts";
 import { logFile, recorded } from "../session/log.ts";
 import type { Session } from "../session/session.ts";
 import { chooseMode } from "../session/shared-approvals.ts";
@@ -42,12 +42,17 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
   say(`Mode: ${mode} (${MODES[mode]})`);
 }
 
-function approvalsOf({ shared, workspace }: Session): { label: string; approval: StoredApproval }[] {
-  return Object.entries({ session: shared.folder, project: projectFolder(workspace) }).flatMap(([scope, folder]) =>
+export function cycleMode(session: Session, ctx: ExtensionContext): void {
+  chooseMode(session.shared, nextMode(session.now().mode));
+  showState(session, ctx);
+}
+
+function approvalsOf({ folders }: Session): { label: string; approval: StoredApproval }[] {
+  return Object.entries(folders).flatMap(([scope, folder]) =>
     readApprovals(folder).map((approval) => {
       const { surface, exact, pattern } = approval;
       return {
-        label: `${surface} ${exact ? "exactly " : ""}"${clip(pattern.replaceAll("\n", " "), 200)}" (this ${scope})`,
+        label: `${surface} ${exact ? "exactly " : ""}"${clip(pattern.replaceAll("\n", " "), 200)}" (${scope === "everywhere" ? "every project" : `this ${scope}`})`,
         approval,
       };
     }),

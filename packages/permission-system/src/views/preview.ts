@@ -1,4 +1,4 @@
-import { generateDiffString } from "@earendil-works/pi-coding-agent";
+import { generateDiffString, type ThemeColor } from "@earendil-works/pi-coding-agent";
 import { readText } from "@pi-kin/prompt-sections/files";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { toolPath } from "../disk/paths.ts";
@@ -26,7 +26,7 @@ function commandOf({ tool, input }: Call, policy: Policy): unknown {
 
 /** The command, path or agent of a call. */
 export function headline(call: Call, policy: Policy): string {
-  const text = commandOf(call, policy) ?? call.input.path ?? call.input.agent;
+  const text = commandOf(call, policy) ?? call.input.path ?? call.input.agent ?? call.input.host;
   return typeof text === "string" ? text : "";
 }
 
@@ -44,6 +44,20 @@ export function preview(call: Call, policy: Policy, workspace: Workspace): strin
   const line = ([key, value]: [string, unknown]): string =>
     `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
   return Object.entries(input).map(line).join("\n");
+}
+
+export interface Line {
+  text: string;
+  colour: ThemeColor;
+}
+
+const DIFF_COLOURS: Record<string, ThemeColor> = { "+": "toolDiffAdded", "-": "toolDiffRemoved" };
+
+/** The preview, safe for a terminal and with a diff's colours. */
+export function previewLines(call: Call, policy: Policy, workspace: Workspace): Line[] {
+  const isDiff = FILE_TOOLS.get(call.tool.name) === "write";
+  const lines = shown(preview(call, policy, workspace)).split("\n");
+  return lines.map((text) => ({ text, colour: (isDiff && DIFF_COLOURS[text.charAt(0)]) || "text" }));
 }
 
 function diffOf({ tool, input }: Call, workspace: Workspace): string {

@@ -1,7 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { until } from "../until.ts";
 import type { Launch } from "./launch.ts";
+
+const READING_MS = 700;
+const KEYS_IGNORED = "Keys are ignored";
 
 export interface Terminal {
   /** What is on the screen now. */
@@ -11,6 +15,8 @@ export interface Terminal {
   press(...keys: string[]): void;
   /** Types a line, waits until it shows, and presses Enter. */
   submit(line: string): Promise<void>;
+  /** Waits for a dialog, takes as long to read it as a person would, and presses the keys. Returns the screen before. */
+  answer(dialog: string | RegExp, ...keys: string[]): Promise<string>;
   /** Waits until the screen shows this, and returns the screen. */
   waitFor(expected: string | RegExp): Promise<string>;
 }
@@ -45,6 +51,18 @@ export async function startTerminal(
     type,
     press,
     waitFor,
+    async answer(dialog, ...keys) {
+      await waitFor(dialog);
+      for (;;) {
+        await setTimeout(READING_MS);
+        const before = screen();
+        if (before.includes(KEYS_IGNORED)) continue;
+        press(...keys);
+        await setTimeout(100);
+        // On a busy machine the dialog may not have been ready for keys.
+        if (!screen().includes(KEYS_IGNORED)) return before;
+      }
+    },
     async submit(line) {
       type(line);
       // A command must end its line, since a hint on the screen may name it too. A long text wraps.
