@@ -49,7 +49,7 @@ export default function cacheInspector(pi: ExtensionAPI): void {
     const current = membership;
     const sent = message.role === "assistant" ? requests.take() : undefined;
     if (!current || !sent || message.role !== "assistant") return;
-    const observed = watcher?.take();
+    const observed = watcher?.take(message.stopReason === "error");
     (await inspector()).recordAnswer(current, { sent, message, observed }, { pi, ctx });
   });
   pi.on("agent_settled", async () => {

@@ -151,7 +151,7 @@ test("a break costs what its tokens were billed above a cache read, and the savi
   expect(found).toMatchObject({ tokens: 8000, cost: 0.0276, seconds: undefined, advice: expect.any(String) });
   expect(totals(ledger).main).toMatchObject({ cost: 0.0276, saved: -0.01005 });
   expect(plainText(ledger)).toContain(
-    "Session: cache writes cost $0.010 net, breaks cost $0.028.\nChildren: caching saved $0.024, no breaks.",
+    "Session: cache writes cost $0.010 net; breaks cost $0.028.\nChildren: caching saved $0.024; no breaks.",
   );
 });
 

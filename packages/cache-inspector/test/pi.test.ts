@@ -79,7 +79,10 @@ test("a third-party extension's clock gets one notice, and is not excused by a c
   expect(pi.notices().at(-1)).toContain("7 requests");
   expect(existsSync(s.path("report.json"))).toBe(false);
   await pi.quit();
-  const { breaks } = readReport(s);
+  const { version, totals, breaks } = readReport(s);
+  const lostTokens = breaks.reduce((sum, { tokens }) => sum + tokens, 0);
+  const version1 = { requests: 7, breaks: 6, unexpectedBreaks: 4, lostTokens, cachedTokens: expect.any(Number) };
+  expect([version, totals]).toMatchObject([1, { ...version1, promptTokens: expect.any(Number) }]);
   expect(breaks.map(({ cause, expected }) => `${cause} ${expected}`)).toEqual([
     "timestamp false",
     "timestamp false",

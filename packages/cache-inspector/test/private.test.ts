@@ -55,7 +55,9 @@ test.each([
   ["openai-completions", [inspector, ...others]],
   ["anthropic-messages", [...others, inspector]],
 ])("on %s, each break names the extension that made it, and no request changes", async (api, order) => {
-  const read = () => inTurn(call("read", { path: "a.txt" }));
+  // The request after /plan fails once, and its retry has the break.
+  const overloaded = { error: { status: 503, message: "overloaded" } };
+  const read = () => inTurn(call("read", { path: "a.txt" }), ...prompts.slice(2).map(() => "done"), overloaded);
   let model = read();
   const s = await scene({ api, model: (request) => model(request), files: { ...files, ...extensions } });
   const { stderr } = await s.print(prompts, { extensions: order, args });

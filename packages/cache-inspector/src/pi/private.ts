@@ -46,8 +46,8 @@ export interface Observations {
 export interface ExtensionWatcher {
   /** Takes in the handlers that were registered since the last call. */
   refresh(): void;
-  /** Each tool switch is given once. */
-  take(): Observations;
+  /** Each tool switch is given once, unless the request failed and will be sent again. */
+  take(failed: boolean): Observations;
 }
 
 /**
@@ -115,9 +115,9 @@ export function watchExtensions(
   refresh();
   return {
     refresh,
-    take() {
+    take(failed) {
       const taken = { sightings: [...probes.values()], switches, extensions: runner.extensions };
-      switches = [];
+      if (!failed) switches = [];
       return taken;
     },
   };

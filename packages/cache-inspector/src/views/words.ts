@@ -43,12 +43,12 @@ export function balance(ledger: Ledger): string[] {
     const saved = moneyAndTime(sums.saved, sums.savedSeconds) || count(sums.cachedTokens, "token");
     const lost = moneyAndTime(sums.cost, sums.seconds) || count(sums.lostTokens, "token");
     const caching = sums.saved < 0 ? `cache writes cost ${moneyAndTime(-sums.saved)} net` : `caching saved ${saved}`;
-    return [`${name}: ${caching}, ${sums.breaks > 0 ? `breaks cost ${lost}` : "no breaks"}.`];
+    return [`${name}: ${caching}; ${sums.breaks > 0 ? `breaks cost ${lost}` : "no breaks"}.`];
   };
   return [...line("Session", main), ...line("Children", children)];
 }
 
-/** As in `4,363 tokens ($0.015, 22 s)`. */
+/** As in `4,363 tokens ($0.015 and 22 s)`. */
 export function amount({ tokens, cost, seconds }: Pick<Break, "tokens" | "cost" | "seconds">): string {
   const price = moneyAndTime(cost, seconds);
   return `${count(tokens, "token")}${price && ` (${price})`}`;
@@ -58,7 +58,7 @@ export function amount({ tokens, cost, seconds }: Pick<Break, "tokens" | "cost" 
 function moneyAndTime(dollars: number, seconds = 0): string {
   const money = dollars >= 0.0005 && `$${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`;
   const time = seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`;
-  return [money, seconds >= 0.05 && time].filter(Boolean).join(", ");
+  return [money, seconds >= 0.05 && time].filter(Boolean).join(" and ");
 }
 
 export function causeName({ cause }: Break): string {
