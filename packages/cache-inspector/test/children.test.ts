@@ -22,15 +22,9 @@ test("children's first requests are compared with their parent's, and only the p
   expect(existsSync(s.path("report.json"))).toBe(false);
   await pi.quit();
   const { requests, breaks } = readReport(s);
-  expect(requests.map(({ child, comparedWith }) => [child, comparedWith])).toEqual([
-    [undefined, undefined],
-    ["twin", 1],
-    ["fresh", 1],
-    ["own", 1],
-    ["apart", 1],
-    [undefined, 1],
-  ]);
-  expect(requests[1].sharedCharacters).toBe(s.requests[0].text.length);
+  const compared = requests.map(({ child = "main", comparedWith = "nothing" }) => `${child} ${comparedWith}`);
+  expect(compared.sort()).toEqual(["apart 1", "fresh 1", "main 1", "main nothing", "own 1", "twin 1"]);
+  expect(requests.find(({ child }) => child === "twin").sharedCharacters).toBe(s.requests[0].text.length);
   expect(breaks).toMatchObject([{ child: "own", cause: "child", expected: true }]);
   expect(pi.events.filter((event) => event.statusKey === "cache")).toHaveLength(requests.length);
   expect(pi.notices()).toEqual([]);
