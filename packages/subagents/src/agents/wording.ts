@@ -10,6 +10,8 @@ export function agentList(agents: readonly Agent[]): string {
 }
 
 export const agentRefusals = {
+  switchedOff: (tool: string): string =>
+    `${tool} is switched off in your parent's session, and so for you. Say in your result what you could not do.`,
   unknownAgent: (name: string, names: string[]): string =>
     `Unknown agent "${name}".${near(names)} Leave agent out for a fork.`,
   brokenAgent: (name: string, problem: string): string => `The agent "${name}" cannot run. ${problem}`,

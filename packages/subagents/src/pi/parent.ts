@@ -8,6 +8,7 @@ import type { Caller } from "../data/request.ts";
 import type { ParentSetup, ParentTools } from "../data/snapshot.ts";
 import type { Settings } from "../settings.ts";
 import { commandLine } from "./command-line.ts";
+import { isBuiltIn, switchedOff } from "./switched-off.ts";
 
 /** A session that can delegate, from its `session_start` to its `session_shutdown`. */
 export interface Parent {
@@ -53,17 +54,16 @@ export async function hasGuard({ pi }: Parent): Promise<boolean> {
   return (await ask(pi.events, "guard", null)).status === "answered";
 }
 
-function toolsOf({ pi }: Parent): ParentTools {
+function toolsOf({ pi, session }: Parent): ParentTools {
   const { tools = [], noBuiltinTools } = commandLine();
   const active = pi.getActiveTools();
   // Pi does not register what an allowlist or `--exclude-tools` leaves out. These two flags only switch tools off.
   const leftOut = (tool: ToolInfo): boolean =>
     !active.includes(tool.name) && (tools.includes(`-${tool.name}`) || (noBuiltinTools === true && isBuiltIn(tool)));
+  const off = switchedOff({ pi, session });
   return {
-    registered: pi.getAllTools().filter((tool) => !leftOut(tool)),
+    registered: pi.getAllTools().filter((tool) => !leftOut(tool) && !off.includes(tool.name)),
     active,
     pending: pi.getPendingNamespaces().map(({ namespace }) => namespace.name),
   };
 }
-
-const isBuiltIn = ({ name, sourceInfo }: ToolInfo): boolean => sourceInfo.path === `builtin:${name}`;
