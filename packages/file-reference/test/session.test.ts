@@ -105,8 +105,7 @@ test("in a terminal, the user approves a path once and sees the tree", async () 
   const s = await scene({ files: { ...files, ...more }, extensions: [references] });
   const terminal = await s.terminal({ columns: 60 });
   await terminal.submit("go on");
-  await terminal.waitFor("~/notes.md is outside the project");
-  terminal.press("Down", "Enter");
+  await terminal.answer("~/notes.md is outside the project", "Down", "Enter");
   await terminal.waitFor(/^ ?done/m);
   await terminal.submit("/references");
   expect(await terminal.waitFor("References: 2 files")).toContain("├─ ~/notes.md · line 2 · 3 tokens");

@@ -1,7 +1,9 @@
 import type { ContextFile } from "@pi-kin/prompt-sections";
 import type { Gate } from "../safety/gate.ts";
 import type { Excerpt } from "./excerpt.ts";
-import { follow, isAllTaken, type Load, searchBudget } from "./load.ts";
+import { follow, searchBudget } from "./load.ts";
+import type { Load } from "./state.ts";
+import { isAllTaken } from "./take.ts";
 import { contextFilesOf, type Found, type Node } from "./tree.ts";
 
 export type LoadLater = (found: Found, gate: Gate) => Promise<{ root: Node; files: ContextFile[] }>;

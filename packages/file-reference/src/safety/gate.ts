@@ -1,5 +1,6 @@
 import type { EventBus, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
+import { lazy } from "../lazy.ts";
 import type { Skip } from "../loading/tree.ts";
 import { placeOf } from "../warnings.ts";
 import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
@@ -36,6 +37,16 @@ export interface GateOptions {
 const CHOICES = { skip: "No, not now", allow: "Yes, allow in this project", never: "No, and do not ask again" };
 const PATHS_IN_A_DIALOG = 10;
 
+const typingModule = lazy(() => import("@pi-kin/prompt-sections/typing"));
+
+/** A file may be needed in the middle of a run, while the user types. Those keys must not answer the question. */
+async function choose(ctx: NonNullable<GateOptions["ctx"]>, title: string): Promise<string | undefined> {
+  const { afterTyping } = await typingModule();
+  const signal = ctx.signal ?? new AbortController().signal;
+  const open = (): Promise<string | undefined> => ctx.ui.select(title, Object.values(CHOICES), { signal });
+  return afterTyping(ctx, { asker: "file-reference", signal, characters: "jk" }, open);
+}
+
 /** A gate for one load. It asks about each path at most once. */
 export function createGate(options: GateOptions): Gate {
   const { agentDir, projectRoot, decided, show } = options;
@@ -56,7 +67,7 @@ export function createGate(options: GateOptions): Gate {
   async function askAbout(source: string, requests: Request[]): Promise<void> {
     const list = requests.map(({ real, concern }) => `  ${show(real)} ${concern}`).join("\n");
     const title = `Send ${requests.length > 1 ? "these files" : "this file"} to the model, as ${source} asks?\n${list}`;
-    const choice = await ctx?.ui.select(title, Object.values(CHOICES), { signal: ctx.signal });
+    const choice = ctx && (await choose(ctx, title));
     if (choice === undefined) ctx = undefined; // Escape ends all the questions.
     if (choice !== CHOICES.allow && choice !== CHOICES.never) return;
     const decisions = Object.fromEntries(requests.map(({ real }) => [real, choice === CHOICES.allow]));
