@@ -13,6 +13,7 @@ const TASKS = {
     ["node", "scripts/build.ts"],
     ["node", "bench/main.ts"],
   ],
+  eval: [["node", "scripts/eval/main.ts"]],
   "release:version": [
     ["changeset", "version"],
     ["pnpm", "install", "--no-frozen-lockfile"],

@@ -49,20 +49,20 @@ export async function randomModel(kind: ModelKind): Promise<string> {
   return file;
 }
 
-/** On first use, downloads SmolLM3-3B (Apache-2.0), converts it and quantizes it to Q8_0. */
-export async function smolLM3(server: LlamaProgram): Promise<string> {
-  const file = join(WORK, "SmolLM3-3B-Q8_0.gguf");
+/** On first use, downloads SmolLM3-3B (Apache-2.0), converts it and quantizes it, as in `Q8_0`. */
+export async function smolLM3(server: LlamaProgram, quantization: string): Promise<string> {
+  const file = join(WORK, `SmolLM3-3B-${quantization}.gguf`);
   if (existsSync(file)) return file;
   const quantize = server.path.replace(/llama-server$/, "llama-quantize");
   if (spawnSync(quantize, ["--help"]).error) throw new Error(`${quantize} is missing. It comes with llama.cpp.`);
   const folder = join(WORK, "SmolLM3-3B");
-  console.error(`Fetching SmolLM3-3B into ${WORK}: 6 GB to download, 16 GB of disk for a while, and 3 GB kept.`);
+  console.error(`Fetching SmolLM3-3B into ${WORK}: 6 GB to download, 16 GB of disk for a while, and up to 3 GB kept.`);
   mkdirSync(folder, { recursive: true });
   for (const name of ["config.json", "tokenizer.json", ...SHARDS]) await download(name, join(folder, name));
   console.error("Converting and quantizing it");
-  const [whole, small] = [join(folder, "bf16.gguf"), join(folder, "q8.gguf")];
+  const [whole, small] = [join(folder, "bf16.gguf"), join(folder, "quantized.gguf")];
   await convertSmolLM3(folder, SHARDS, whole);
-  const { status, stderr } = spawnSync(quantize, [whole, small, "Q8_0"], { encoding: "utf8" });
+  const { status, stderr } = spawnSync(quantize, [whole, small, quantization], { encoding: "utf8" });
   if (status !== 0) throw new Error(`${quantize} failed:\n${stderr.slice(-2000)}`);
   renameSync(small, file);
   rmSync(folder, { recursive: true });
