@@ -4,11 +4,12 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { answer, isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
 import { realPath } from "@pi-kin/prompt-sections/project";
 import { judgeRead, nameCheck } from "./judge/files.ts";
-import { rulingOf } from "./judge/verdict.ts";
+import { rulingFor } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
 import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
+import { offerClaudeAllows } from "./views/claude-offer.ts";
 import { showState } from "./views/status.ts";
 import { explain, failed } from "./wording.ts";
 
@@ -41,6 +42,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
     if (!session) return;
     showState(session, ctx);
+    offerClaudeAllows(session, ctx);
     const sessionId = ctx.sessionManager.getSessionId();
     pi.events.emit("permissions:ready", { sessionId, adjudicatesLocally: !session.identity });
     if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
@@ -92,7 +94,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("input", async ({ text }, ctx) => {
     const skill = /^\/skill:(\S+)/.exec(text)?.[1];
     if (!skill) return undefined;
-    const ruling = rulingOf(nameCheck("skill", skill), (await sessionOf(ctx)).now().policy.rules);
+    const ruling = rulingFor(nameCheck("skill", skill), (await sessionOf(ctx)).now().policy);
     if (ruling.action !== "deny") return undefined;
     warn(ctx, `The skill ${skill} is denied by ${explain(ruling.by)}.`);
     return { action: "handled" };
@@ -110,7 +112,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     description: "Show the permission rules, set the mode, or revoke an approval",
     // A word that is complete gets no list, which would take the Enter.
     getArgumentCompletions: (start) =>
-      [...MODE_NAMES, "mode", "revoke"]
+      [...MODE_NAMES, "mode", "revoke", "claude all", "claude restrict", "claude off"]
         .filter((word) => word.startsWith(start) && word !== start)
         .map((value) => ({ value, label: value })),
     handler: async (args, ctx) => (await later()).runPermissionsCommand(args, await sessionOf(ctx), ctx),

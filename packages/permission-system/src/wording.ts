@@ -8,6 +8,7 @@ export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 export function ruleText(rule: Rule): string {
+  if (rule.written !== undefined) return `${rule.written}: ${rule.action}`;
   return `${isFallback(rule) ? "fallback" : rule.surface} "${rule.pattern}": ${rule.action}`;
 }
 
@@ -37,7 +38,7 @@ function alternatives({ by, exclusion }: Finding, policy: Policy): string | unde
   const allowed = policy.rules.filter(
     (rule) => rule.action === "allow" && !isCatchAll(rule) && rule.surface === by.surface,
   );
-  if (!isCatchAll(by) || allowed.length === 0) return undefined;
+  if (!isCatchAll(by) || by.written || allowed.length === 0) return undefined;
   return `These pass: ${clip(allowed.map(({ pattern }) => `"${pattern}"`).join(", "), 400)}.`;
 }
 
@@ -51,7 +52,10 @@ export function denied(verdict: Verdict, policy: Policy): string {
 export function needsApproval(verdict: Verdict, policy: Policy): string {
   const [first] = verdict.findings;
   const { surface = "", pattern = "" } = first.offer ?? {};
-  const isRuleSurface = surface && !["unchecked", "large_search", "protected", "host", "unsandboxed"].includes(surface);
+  // No allow lifts a rule that only tightens.
+  const canBeAllowed = typeof first.by === "string" || !first.by.onlyTightens;
+  const isRuleSurface =
+    canBeAllowed && surface && !["unchecked", "large_search", "protected", "host", "unsandboxed"].includes(surface);
   const rule = JSON.stringify({ [first.surface ?? surface]: { [clip(pattern, 200)]: "allow" } });
   const advice = [alternatives(first, policy), isRuleSurface && `It would pass if the user's policy had ${rule}.`];
   const closing = "Nobody is here to ask, so nothing was run. Go on without it, or say what you need.";

@@ -4,6 +4,7 @@ import { settingsFiles } from "@pi-kin/prompt-sections/project";
 import type { Static } from "typebox";
 import { MODE_NAMES, type Mode, parseMode, stricterMode } from "./modes.ts";
 import { type Draft, markUnreadable, type Source } from "./policy.ts";
+import { ruleWarnings } from "./rule-warnings.ts";
 import { formsOf, parseRules, type RuleSource } from "./rules.ts";
 import { Config, Settings } from "./schema.ts";
 import type { Workspace } from "./workspace.ts";
@@ -46,7 +47,7 @@ function addConfig(draft: Draft, source: RuleSource): void {
   }
   const { authorizerChain, defaultMode, permission } = json.value;
   if (Array.isArray(authorizerChain) && authorizerChain.length > 0) {
-    warnAt("authorizerChain", '"authorizerChain" is not run, so you are asked what it would have decided.');
+    draft.warnings.push(`${file}: "authorizerChain" is not run, so you are asked what it would have decided.`);
   }
   // JSON keeps the last value of a repeated key, in the first one's place, so a denial may be lost.
   const repeat = json.repeatIn("permission", (value) => value !== "allow");
@@ -69,9 +70,8 @@ function addConfig(draft: Draft, source: RuleSource): void {
 }
 
 function applySettings(draft: Draft, settings: Written, mode: Mode | undefined, home: string): void {
-  if (settings.yoloMode) draft.ownMode = "yolo";
-  else if (settings.yoloMode === false && draft.ownMode === "yolo") draft.ownMode = "default";
-  draft.ownMode = mode ?? draft.ownMode;
+  draft.ownMode = mode ?? (settings.yoloMode ? "yolo" : draft.ownMode);
+  draft.yoloMode = mode === "yolo" || (settings.yoloMode ?? draft.yoloMode);
   draft.log = settings.permissionReviewLog ?? draft.log;
   draft.claude.use = settings.claudeSettings ?? draft.claude.use;
   draft.dialog = {
@@ -89,7 +89,7 @@ function applySettings(draft: Draft, settings: Written, mode: Mode | undefined, 
 }
 
 function tightenSettings(draft: Draft, settings: Written, mode: Mode | undefined): void {
-  if (settings.yoloMode === false && draft.ownMode === "yolo") draft.ownMode = "default";
+  if (settings.yoloMode === false) draft.yoloMode = false;
   if (mode && mode !== "sandbox") draft.modeLimit = stricterMode(draft.modeLimit, mode);
   // Both of the other values could widen: "all" adds allows, and "off" drops denials.
   if (settings.claudeSettings === "restrict") draft.claude.use = "restrict";
@@ -99,6 +99,7 @@ function addRules(draft: Draft, permission: unknown, source: RuleSource): void {
   const at = (line?: number): string => (line ? `${source.file}:${line}` : source.file);
   const rules = parseRules(permission ?? {}, source);
   if (!rules) markUnreadable(draft, `${at(source.lineOf?.([]))}: "permission" must be like { "bash": "ask" }`);
+  for (const { rule, problem } of ruleWarnings(rules ?? [])) draft.warnings.push(`${at(rule.line)}: ${problem}`);
   for (const rule of rules ?? []) {
     draft.rules.push(rule);
     if (/^\w+\(.*\)$/.test(rule.surface)) {

@@ -1,7 +1,9 @@
 import { statOf } from "../disk/paths.ts";
+import { claudeSources } from "./claude-settings.ts";
 import { type AgentFile, agentSource, configSources } from "./config.ts";
-import { stricterMode } from "./modes.ts";
+import { type Mode, stricterMode } from "./modes.ts";
 import type { Draft, Policy, Source, ToolCall } from "./policy.ts";
+import type { Rule } from "./rules.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type { Policy } from "./policy.ts";
@@ -21,7 +23,11 @@ export const policyFiles = (workspace: Workspace): string[] => configSources(wor
 
 /** In the order of reading. */
 function sourcesOf({ workspace, trusted, agentRules = [] }: PolicySources): Source[] {
-  return [...configSources(workspace, trusted), ...agentRules.map((agent) => agentSource(agent, workspace.home))];
+  return [
+    ...configSources(workspace, trusted),
+    ...agentRules.map((agent) => agentSource(agent, workspace.home)),
+    ...claudeSources(workspace, trusted),
+  ];
 }
 
 /** Gives the policy as it is now. The object stays the same until a file changes. */
@@ -37,9 +43,10 @@ export function followPolicy(given: PolicySources): () => Policy {
 }
 
 export function loadPolicy(given: PolicySources): Policy {
-  const { ownMode, claudeMode, modeLimit, ...policy } = readSources(sourcesOf(given));
+  const { ownMode, claudeMode, yoloMode, modeLimit, ...policy } = readSources(sourcesOf(given));
   const ancestors = (given.ancestorRules ?? []).map((agentRules) => readSources(sourcesOf({ ...given, agentRules })));
-  const defaultMode = stricterMode(ownMode ?? claudeMode ?? "default", modeLimit);
+  const named = stricterMode(ownMode ?? claudeMode ?? "default", modeLimit);
+  const defaultMode = named === "yolo" && yoloMode === false ? "default" : permittedMode(named, policy);
   return {
     ...policy,
     defaultMode,
@@ -51,6 +58,10 @@ export function loadPolicy(given: PolicySources): Policy {
   };
 }
 
+/** Claude Code's settings can turn yolo mode off. */
+export const permittedMode = (mode: Mode, { claude }: Pick<Policy, "claude">): Mode =>
+  mode === "yolo" && claude.noYolo ? "default" : mode;
+
 function readSources(sources: Source[]): Draft {
   const draft: Draft = {
     rules: [],
@@ -61,6 +72,7 @@ function readSources(sources: Source[]): Draft {
     modeLimit: "yolo",
     log: true,
     freePaths: [],
+    workingFolders: [],
     shellTools: {},
     sandbox: { allowedHosts: [], writable: [], unsandboxed: [] },
     dialog: { notifications: [], keys: {} },
@@ -75,11 +87,13 @@ function readSources(sources: Source[]): Draft {
 export function policyFor(call: ToolCall, policy: Policy): Policy {
   const added = policy.callRules.flatMap(({ rule, when }) => (when(call) ? { ...rule, surface: call.tool.name } : []));
   if (added.length === 0) return policy;
-  const withAdded = (rules: Policy["rules"]): Policy["rules"] => [
-    ...added.filter(({ action }) => action === "allow"),
-    ...rules,
-    ...added.filter(({ action }) => action === "ask"),
-    ...added.filter(({ action }) => action === "deny"),
-  ];
+  // The last match wins, so one of Claude Code's denials must follow any of its questions.
+  const rank = ({ written, action }: Rule): number => Number(written !== undefined && action === "deny");
+  const withAdded = (rules: Rule[]): Rule[] =>
+    [
+      ...added.filter(({ action }) => action === "allow"),
+      ...rules,
+      ...added.filter(({ action }) => action !== "allow"),
+    ].sort((a, b) => rank(a) - rank(b));
   return { ...policy, rules: withAdded(policy.rules), ancestors: policy.ancestors.map(withAdded) };
 }

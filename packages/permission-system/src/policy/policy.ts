@@ -29,6 +29,8 @@ export interface Policy {
   log: boolean;
   /** Patterns for more paths that are free to read. */
   freePaths: string[];
+  /** Real paths of folders outside the project where edits follow the mode, as they do inside it. */
+  workingFolders: string[];
   shellTools: Setting<"shellTools">;
   sandbox: Required<Setting<"sandbox">>;
   dialog: { timeout?: number; notifications: Setting<"promptNotifications">; keys: Setting<"permissionDialogKeys"> };
@@ -55,6 +57,8 @@ export interface Draft extends Omit<Policy, "defaultMode" | "yolo"> {
   ownMode?: Mode;
   /** The mode that Claude Code's trusted files name. */
   claudeMode?: Mode;
+  /** False keeps yolo from being the default mode, whichever file names it. */
+  yoloMode?: boolean;
   /** The loosest default mode that the untrusted files leave. */
   modeLimit: Mode;
 }

@@ -87,7 +87,7 @@ function resolutionOf({ outcome, verdict, lasts }: Outcome<unknown>): Resolution
 }
 
 /** A `resume` names a run, and the rules name agents. */
-async function withResumedAgent(call: Call, { events }: Session): Promise<Call & { resumedAgent?: string }> {
+async function withResumedAgent(call: Call, { events }: Session): Promise<Call> {
   const { resume } = call.input;
   if (call.tool.name !== "subagent" || typeof resume !== "string" || !resume.trim()) return call;
   const agent = await ask(events, "run-agent", resume);

@@ -10,7 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { ask, type Identity, isTrusted, warn } from "@pi-kin/prompt-sections";
 import type { JudgeContext } from "../judge/verdict.ts";
-import { followPolicy, type Policy } from "../policy/load.ts";
+import { followPolicy, type Policy, permittedMode } from "../policy/load.ts";
 import { MODE_NAMES, parseMode } from "../policy/modes.ts";
 import { skillAt, type Workspace, workspaceOf } from "../policy/workspace.ts";
 import { lastingFolders, readApprovals } from "./approvals.ts";
@@ -85,7 +85,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
     unlogged: [],
     now() {
       const policy = policyNow();
-      const mode = chosenMode(shared) ?? policy.defaultMode;
+      const mode = permittedMode(chosenMode(shared) ?? policy.defaultMode, policy);
       return { workspace, policy, mode, approvals: () => Object.values(folders).flatMap(readApprovals) };
     },
   };

@@ -3,7 +3,7 @@ import { readText } from "@pi-kin/prompt-sections/files";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { toolPath } from "../disk/paths.ts";
 import type { Call } from "../judge/call.ts";
-import { FILE_TOOLS } from "../judge/tools.ts";
+import { FILE_TOOLS, shellCommandOf } from "../judge/tools.ts";
 import type { Policy } from "../policy/load.ts";
 import { isRecord } from "../policy/rules.ts";
 import type { Workspace } from "../policy/workspace.ts";
@@ -19,26 +19,19 @@ export function shown(text: string): string {
 export const withTilde = (text: string, { home }: Workspace): string =>
   home === "/" ? text : text.replaceAll(`${home}/`, "~/");
 
-function commandOf({ tool, input }: Call, policy: Policy): unknown {
-  const isShell = tool.name === "bash" || tool.name === "powershell";
-  return input[policy.shellTools[tool.name]?.commandArgument ?? (isShell ? "command" : "")];
-}
-
 /** The command, path or agent of a call. */
 export function headline(call: Call, policy: Policy): string {
-  const text = commandOf(call, policy) ?? call.input.path ?? call.input.agent ?? call.input.host;
+  const text = shellCommandOf(call, policy)?.command ?? call.input.path ?? call.input.agent ?? call.input.host;
   return typeof text === "string" ? text : "";
 }
 
 /** All that a person needs to see of a call: the exact command, the diff, or the arguments. */
 export function preview(call: Call, policy: Policy, workspace: Workspace): string {
   const { tool, input } = call;
-  const command = commandOf(call, policy);
-  if (typeof command === "string") {
-    const folder =
-      input[policy.shellTools[tool.name]?.workdirArgument ?? ""] ??
-      (workspace.cwd !== workspace.startedIn && workspace.cwd);
-    return `${folder ? `in ${withTilde(`${folder}`, workspace)}\n` : ""}$ ${command}`;
+  const shell = shellCommandOf(call, policy);
+  if (shell) {
+    const folder = shell.folder ?? (workspace.cwd !== workspace.startedIn && workspace.cwd);
+    return `${folder ? `in ${withTilde(folder, workspace)}\n` : ""}$ ${shell.command}`;
   }
   if (FILE_TOOLS.get(tool.name) === "write") return `${input.path}\n${diffOf(call, workspace)}`;
   const line = ([key, value]: [string, unknown]): string =>

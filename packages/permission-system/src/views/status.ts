@@ -5,7 +5,10 @@ import type { Session } from "../session/session.ts";
 /** Brings the footer up to date, and warns once about each fault of a policy file. */
 export function showState(session: Session, ctx: ExtensionContext, { policy, mode } = session.now()): void {
   const { shown, identity } = session;
-  const fresh = policy.warnings.filter((text) => !shown.warnings.has(text));
+  const { noYolo } = policy.claude;
+  const isYoloRefused = noYolo && !identity && session.shared.mode === "yolo";
+  const refusal = isYoloRefused ? [`Yolo mode is turned off by "disableBypassPermissionsMode" in ${noYolo}.`] : [];
+  const fresh = [...policy.warnings, ...refusal].filter((text) => !shown.warnings.has(text));
   for (const text of fresh) shown.warnings.add(text);
   if (fresh.length > 0) warn(ctx, fresh.join("\n"));
 
