@@ -7,6 +7,7 @@ import {
   parseArgs,
 } from "@earendil-works/pi-coding-agent";
 import { addContextFiles, ask, type ContextFile, isSupportedPi, isTrusted, warn } from "@pi-kin/prompt-sections";
+import { findProject, isInside } from "@pi-kin/prompt-sections/project";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { mayFindAtStart } from "./discovery/places.ts";
 import { lazy } from "./lazy.ts";
@@ -98,7 +99,8 @@ async function sessionOf(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Sessi
   if (identity.status === "failed") return void warn(ctx, `${identity.problem} References are skipped.`);
   const child = identity.status === "answered" ? identity.value : undefined;
   if (child?.omitsProjectContext) return undefined;
-  const parent = child?.inheritsContext ? child : undefined;
+  // The identity names the top session's folder. A child of a child in another project has that project's files.
+  const parent = child?.inheritsContext && isSameProject(child.parentCwd, ctx.cwd) ? child : undefined;
   return {
     events: pi.events,
     agentDir: getAgentDir(),
@@ -107,9 +109,14 @@ async function sessionOf(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Sessi
     trusted: child ? !!parent?.trusted : isTrusted(ctx),
     attended: child?.attended ?? ctx.hasUI,
     isChild: !!child,
-    isInherited: !!parent,
+    isInherited: !!child?.inheritsContext,
     discovers: !parseArgs(process.argv.slice(2)).noContextFiles,
   };
+}
+
+function isSameProject(parentCwd: string, cwd: string): boolean {
+  const [parent, own] = [findProject(parentCwd), findProject(cwd)];
+  return parent.root === own.root || isInside(parent.checkout, own.checkout);
 }
 
 function mayImport({ path, content }: ContextFile): boolean {

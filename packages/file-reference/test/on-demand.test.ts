@@ -97,11 +97,12 @@ test("a fork has its parent's once, and a child with no history gets its own, wh
     [{ isolation: "process" }, [...START, ...API, "SQL_TEXT"]],
     [{ context: "shared" }, [...START, "SQL_TEXT", ...API]],
     [{ context: "shared", worktree: true, isolation: "process" }, [...START, "SQL_TEXT", ...API]],
+    [{ context: "shared", cwd: "api" }, [...START, ...API]],
     [{ context: "isolated", agent: "explore" }, []],
   ];
   const steps = children.flatMap(([args]) => [
     call("subagent", { task: "Look.", ...args }),
-    [read("db/a.sql"), read("api/b.ts")],
+    args.cwd ? read("b.ts") : [read("db/a.sql"), read("api/b.ts")],
     "seen",
   ]);
   const s = await scene({ files, model: inTurn(read("api/a.ts"), ...steps), extensions: [references, subagents] });

@@ -121,7 +121,7 @@ test.each([
   { inheritsContext: false, sent: true, notices: [expect.stringContaining("is not approved")] },
 ])("an unattended child with inheritsContext $inheritsContext", async ({ inheritsContext, sent, notices }) => {
   const identity = `import { answer } from ${contract};
-    export default (pi) => answer(pi.events, "identity", () => ({ attended: false, inheritsContext: ${inheritsContext} }))`;
+    export default (pi) => answer(pi.events, "identity", () => ({ attended: false, parentCwd: process.cwd(), inheritsContext: ${inheritsContext} }))`;
   const more = { "AGENTS.md": "@a.md @.env", ".env": "SECRET", "~/identity.ts": identity };
   const s = await scene({ files: { ...files, ...more }, extensions: [references, "~/identity.ts"] });
   const rpc = s.rpc();
