@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { readSettings } from "@pi-kin/prompt-sections/files";
+import type { SettingsFile } from "@pi-kin/prompt-sections/project";
 import { type Static, type TSchema, Type } from "typebox";
 import { CONTEXT_ALIASES, CONTEXTS } from "./data/contexts.ts";
 
@@ -62,6 +62,10 @@ export const SettingsSchema = Type.Partial(
       description: "Extensions that children do not load, by package, folder or file name.",
       expected: "a list of names",
     }),
+    agents: Type.Record(Type.String(), Type.Record(Type.String(), Type.Unknown()), {
+      description: 'Changes single fields of an agent, as in { "explore": { "model": "haiku" } }.',
+      expected: 'an object of fields for each agent, as in { "explore": { "model": "haiku" } }',
+    }),
     defaultContext: perProvider(
       Type.Enum(contextNames),
       `one of ${contextNames.join(", ")}`,
@@ -78,19 +82,16 @@ export const SettingsSchema = Type.Partial(
 
 export type Settings = Static<typeof SettingsSchema>;
 
-/** The user's settings, then the project's. */
-export function loadSettings(
-  agentDir: string,
-  projectDirs: string[],
-  trusted: boolean,
-): { settings: Settings; problems: string[] } {
+export const SETTINGS_FILE = "subagents.json";
+
+/** Each file goes over those before it. The key `agents` is only checked here: agents/changes.ts applies it. */
+export function loadSettings(files: SettingsFile[]): { settings: Settings; problems: string[] } {
   const problems: string[] = [];
   let settings: Settings = {};
-  for (const folder of [agentDir, ...projectDirs]) {
-    const file = join(folder, "subagents.json");
+  for (const { path: file, trusted } of files) {
     const read = readSettings(file, SettingsSchema);
     if (read.problem) problems.push(read.problem);
-    const widening = folder === agentDir || trusted ? [] : wideningKeys(settings, read.settings);
+    const widening = trusted ? [] : wideningKeys(settings, read.settings);
     for (const key of widening) delete read.settings[key];
     if (widening.length > 0)
       problems.push(`${file}: ${widening.join(", ")} ignored, because the project is not trusted.`);

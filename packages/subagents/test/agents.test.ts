@@ -63,7 +63,7 @@ test.each([
 });
 
 test.each([
-  ["name: x\ntools: { read: true }", '/a/x.md:3: "tools" must be a list of names.'],
+  ["name: x\ntools: { read: maybe }", '/a/x.md:3: "tools" must be true or false.'],
   ["tools: [read, bash", '/a/x.md:2: "tools" must be a list of names.'],
   [
     "disallowed_tools: bash\n  write: true",

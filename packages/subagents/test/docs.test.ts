@@ -46,6 +46,9 @@ test.each(["docs/settings.md", "docs/local-models.md"])(
   (page) => {
     const [example] = examples(read(page), "json");
     const { agentDir } = sandbox({ "~/.pi/agent/subagents.json": example });
-    expect(loadSettings(agentDir, [], true)).toEqual({ settings: JSON.parse(example), problems: [] });
+    expect(loadSettings([{ path: `${agentDir}/subagents.json`, trusted: true }])).toEqual({
+      settings: JSON.parse(example),
+      problems: [],
+    });
   },
 );

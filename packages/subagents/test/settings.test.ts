@@ -5,7 +5,10 @@ import { loadSettings, SettingsSchema } from "../src/settings.ts";
 
 function load(user, project, trusted = true) {
   const box = sandbox({ "~/.pi/agent/subagents.json": user, ".pi/subagents.json": project });
-  const { settings, problems } = loadSettings(box.agentDir, [box.path(".pi")], trusted);
+  const { settings, problems } = loadSettings([
+    { path: `${box.agentDir}/subagents.json`, trusted: true },
+    { path: box.path(".pi/subagents.json"), trusted },
+  ]);
   return { settings, problems: problems.map((problem) => problem.replace(box.home, "~")) };
 }
 

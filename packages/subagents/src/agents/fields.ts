@@ -1,20 +1,26 @@
 import { basename } from "node:path";
 import type { JsonValue } from "@earendil-works/pi-ai";
+import type { AgentRules } from "@pi-kin/prompt-sections";
 import { type Agent, agentKey, DELEGATING } from "../data/agent.ts";
 import type { ContextName, Flags } from "../data/contexts.ts";
 import { CONTEXTS, contextNamed } from "../data/contexts.ts";
 import { THINKING_LEVELS } from "../data/models.ts";
 import { LIMITS } from "../settings.ts";
-import { readFrontmatter } from "./frontmatter.ts";
-import { amount, flag, list, oneOf, text, word } from "./values.ts";
+import { type Field, readFrontmatter } from "./frontmatter.ts";
+import { readRuleList, readSwitches, withOpencodeRules } from "./opencode.ts";
+import { withCopilotEdit } from "./tool-names.ts";
+import { amount, flag, isMap, list, oneOf, text, word } from "./values.ts";
 
 /** The peers' ways to say a context. `context` beats `fork`, which beats `mode`. */
-type Draft = Agent & { mode?: "append" | "replace"; fork?: boolean };
+type Draft = Agent & { mode?: "append" | "replace"; fork?: boolean; isOpencodes?: boolean };
+
+/** The file that fields come from: the agent's own, or a settings file. */
+type Origin = Omit<AgentRules, "rules">;
 
 interface FieldRule {
   /** In lower case, without `_` and `-`. */
   keys: string[];
-  read(value: unknown, agent: Draft): Partial<Draft>;
+  read(value: unknown, agent: Draft, origin: Origin): Partial<Draft>;
   /** A bad value only gives a note. Any other bad field refuses the agent, since ignoring a limit lifts it. */
   lenient?: true;
 }
@@ -29,15 +35,24 @@ const FIELDS: FieldRule[] = [
   { keys: ["displayname"], lenient: true, read: (value) => ({ displayName: text(value) }) },
   { keys: ["color"], lenient: true, read: (value) => ({ color: word(value) }) },
   { keys: ["enabled"], read: (value) => ({ enabled: flag(value) }) },
-  { keys: ["tools", "tool", "allowedtools"], read: (value) => ({ tools: value === false ? [] : toolList(value) }) },
+  { keys: ["disable", "disabled"], read: (value) => ({ enabled: !flag(value) }) },
+  { keys: ["disablemodelinvocation"], read: (value) => ({ userOnly: flag(value) }) },
+  { keys: ["mode"], read: (value) => ({ isOpencodes: /^(subagent|primary|all)$/.test(`${value}`) }) },
+  {
+    keys: ["tools", "tool", "allowedtools"],
+    read: (value, agent) =>
+      isMap(value)
+        ? readSwitches(value, agent)
+        : { tools: value === false ? [] : withCopilotEdit(toolList(value), agent.file) },
+  },
   {
     keys: ["disallowedtools", "excludetools"],
     read: (value, agent) => ({ disallowedTools: [...agent.disallowedTools, ...toolList(value)] }),
   },
   { keys: ["permissionmode"], read: permissionMode },
-  { keys: ["model"], read: (value) => ({ model: word(value) || undefined }) },
+  { keys: ["model"], read: (value) => ({ model: [value].flat().map(word).join(", ") || undefined }) },
   {
-    keys: ["thinking", "effort"],
+    keys: ["thinking", "effort", "reasoningeffort"],
     lenient: true,
     read: (value) => ({ thinking: value === false ? "off" : oneOf(value, THINKING_LEVELS) }),
   },
@@ -46,6 +61,7 @@ const FIELDS: FieldRule[] = [
   { keys: ["inheritcontext"], read: (value) => ({ fork: flag(value) }) },
   { keys: ["defaultcontext"], read: (value) => ({ fork: oneOf(value, ["fork", "fresh"]) === "fork" }) },
   { keys: ["projectcontext", "inheritprojectcontext"], read: setFlag("projectContext") },
+  { keys: ["omitclaudemd"], read: (value, { flags }) => ({ flags: { ...flags, projectContext: !flag(value) } }) },
   { keys: ["inheritskills"], read: setFlag("skills") },
   { keys: ["mainrules", "inheritmainrules"], read: setFlag("addendum") },
   {
@@ -55,9 +71,9 @@ const FIELDS: FieldRule[] = [
         ? { flags: { ...agent.flags, skills: /^true$/i.test(`${value}`) } }
         : { skills: list(value) },
   },
-  { keys: ["maxturns"], read: (value, agent) => ({ maxTurns: turnLimit(value, agent) }) },
+  { keys: ["maxturns", "steps", "maxsteps"], read: (value, agent) => ({ maxTurns: turnLimit(value, agent) }) },
   { keys: ["maxcost"], read: (value) => ({ maxCost: amount(word(value).replace(/^\$/, ""), LIMITS.maxCost) }) },
-  { keys: ["subagents"], read: (value) => ({ subagents: agentNames(value) }) },
+  { keys: ["subagents", "agents"], read: (value) => ({ subagents: agentNames(value) }) },
   { keys: ["timeout"], read: (value) => ({ timeout: amount(value, LIMITS.timeout) }) },
   { keys: ["timeoutms"], read: (value) => ({ timeout: amount(value, LIMITS.timeout * 1000) / 1000 }) },
   { keys: ["background", "runinbackground", "async"], lenient: true, read: (value) => ({ background: flag(value) }) },
@@ -72,8 +88,8 @@ const FIELDS: FieldRule[] = [
   },
   {
     keys: ["permission", "permissions"],
-    read: (value, { file, permissions }) => ({
-      permissions: [...permissions, { rules: rules(value), file, trusted: true }],
+    read: (value, { permissions }, origin) => ({
+      permissions: [...permissions, { rules: rules(value), ...origin }],
     }),
   },
 ];
@@ -84,31 +100,42 @@ const ISOLATIONS = { process: { isolation: "process" }, worktree: { worktree: tr
 export function parseAgent(content: string, file: string, source: Agent["source"]): Agent | undefined {
   const frontmatter = readFrontmatter(content);
   if (!frontmatter || (!frontmatter.closed && frontmatter.fields.length === 0)) return undefined;
-  const draft: Draft = { ...blankAgent(file, source), role: frontmatter.body };
+  const draft: Agent = { ...blankAgent(file, source), role: frontmatter.body };
   if (!frontmatter.closed) draft.refusal = `${file}:1: the frontmatter has no closing "---".`;
-  for (const { key, value, line } of frontmatter.fields) {
+  return applyFields(draft, frontmatter.fields, { file, trusted: true });
+}
+
+export function applyFields(base: Agent, fields: Field[], origin: Origin): Agent {
+  const draft: Draft = { ...base, notes: [...base.notes] };
+  for (const { key, value, line } of fields) {
     const rule = FIELDS.find(({ keys }) => keys.includes(key.toLowerCase().replace(/[-_ ]/g, "")));
     try {
-      if (rule) Object.assign(draft, rule.read(value, draft));
+      if (rule) Object.assign(draft, rule.read(value, draft, origin));
       else draft.notes.push(`line ${line}: "${key}" is not supported`);
     } catch (error) {
       const cause = `"${key}" ${(error as Error).message}`;
       if (rule?.lenient) draft.notes.push(`line ${line}: ${cause}, so it is ignored`);
-      else draft.refusal ??= `${file}:${line}: ${cause}.`;
+      else draft.refusal ??= `${origin.file}:${line}: ${cause}.`;
     }
   }
-  const { mode, fork, ...agent } = draft;
-  return { ...agent, context: agent.context ?? (fork ? "fork" : mode), subagents: subagentsOf(agent) };
+  const { mode, fork, isOpencodes, ...read } = draft;
+  const agent = isOpencodes ? withOpencodeRules(read) : read;
+  const delegating = agent.tools === base.tools ? [] : (agent.tools ?? []);
+  return { ...agent, context: agent.context ?? (fork ? "fork" : mode), subagents: subagentsOf(agent, delegating) };
 }
 
 function agentNames(value: unknown): NonNullable<Agent["subagents"]> {
-  const names = list(typeof value === "boolean" ? `${value}` : value).map(agentKey);
+  // An item of a list is one name, spaces and all.
+  const given = Array.isArray(value)
+    ? value.map((name) => text(name).replace(/(?<=[^,\s])\s+(?=[^,\s])/g, "-"))
+    : text(value);
+  const names = list(given).map(agentKey);
   if (names.some((name) => /^(all|true|\*)$/.test(name))) return "all";
   return names.filter((name) => !/^(none|false)$/.test(name));
 }
 
 /** `subagents` beats `Agent(a, b)` in `tools`, and `Agent` in `disallowed_tools` beats both. */
-function subagentsOf({ subagents, tools = [], disallowedTools }: Agent): Agent["subagents"] {
+function subagentsOf({ subagents, disallowedTools }: Agent, tools: string[]): Agent["subagents"] {
   const namedIn = (entries: string[]): NonNullable<Agent["subagents"]> =>
     agentNames(entries.map((entry) => DELEGATING.exec(entry)).flatMap((found) => (found ? (found[1] ?? "all") : [])));
   const allowed = subagents ?? namedIn(tools);
@@ -122,7 +149,7 @@ function subagentsOf({ subagents, tools = [], disallowedTools }: Agent): Agent["
 
 export function blankAgent(file: string, source: Agent["source"]): Agent {
   const lists = { disallowedTools: [], skills: [], excludeExtensions: [], permissions: [], notes: [] };
-  const name = basename(file).replace(/\.md$/i, "");
+  const name = basename(file).replace(/(\.agent)?\.md$/i, "");
   return { name, file, source, role: "", description: "", enabled: true, flags: {}, ...lists };
 }
 
@@ -151,7 +178,8 @@ function permissionMode(value: unknown, { notes, disallowedTools }: Draft): Part
 }
 
 function rules(value: unknown): JsonValue {
-  if (typeof value === "object" && !Array.isArray(value)) return (value ?? {}) as JsonValue;
+  if (Array.isArray(value)) return readRuleList(value);
+  if (typeof value === "object") return (value ?? {}) as JsonValue;
   if (/^(allow|ask|deny)$/.test(`${value}`)) return { "*": `${value}` };
   throw new Error('must map tools to allow, ask or deny, in valid YAML (a pattern such as "*" needs quotes)');
 }

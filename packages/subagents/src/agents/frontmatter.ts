@@ -1,6 +1,6 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 
-interface Field {
+export interface Field {
   key: string;
   value: unknown;
   line: number;

@@ -1,5 +1,9 @@
 // Readers for the values in an agent file. Each throws what it expected.
 
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 export function text(value: unknown): string {
   if (typeof value === "object" && value !== null) throw new Error("must be text");
   return `${value ?? ""}`.trim();

@@ -12,9 +12,14 @@ export interface Agent {
   displayName?: string;
   color?: string;
   enabled: boolean;
+  /** The model neither sees it nor starts it. */
+  userOnly?: boolean;
   /** As written. Undefined means the parent's. */
   tools?: string[];
+  /** Granted beside the parent's, when there is no `tools`. */
+  extraTools?: string[];
   disallowedTools: string[];
+  /** One name, or several with commas between, the preferred first. */
   model?: string;
   thinking?: ThinkingLevel;
   context?: ContextName;
@@ -40,12 +45,19 @@ export interface Agent {
 
 /** The form in which agents' names are compared. nicobailon's packages call `general-purpose` "delegate". */
 export function agentKey(name: string): string {
-  const key = name.trim().toLowerCase();
+  const key = name.trim().toLowerCase().replace(/\s+/g, "-");
   return key === "delegate" ? "general-purpose" : key;
 }
 
+export function agentNamed(agents: readonly Agent[], name: string): Agent | undefined {
+  return (
+    agents.find((agent) => agent.name.toLowerCase() === name.trim().toLowerCase()) ??
+    agents.find((agent) => agentKey(agent.name) === agentKey(name))
+  );
+}
+
 /** An entry of `tools` that lets an agent delegate: `Agent`, `Task`, or either with names in brackets. */
-export const DELEGATING = /^(?:agent|task)(?:\((.*)\))?$/is;
+export const DELEGATING = /^(?:agent|task|custom-agent|(?:agent\/)?runSubagent)(?:\((.*)\))?$/is;
 
 export function mayDelegateTo(subagents: Agent["subagents"], name: string): boolean {
   return subagents === "all" || Boolean(subagents?.includes(agentKey(name)));

@@ -33,6 +33,12 @@ export function contextNamed(name: string): ContextName | undefined {
   return Object.hasOwn(CONTEXT_ALIASES, key) ? CONTEXT_ALIASES[key] : undefined;
 }
 
+const SECTIONS = [
+  ["projectContext", "project_context"],
+  ["skills", "skills"],
+  ["addendum", "addendum"],
+] as const;
+
 export interface ContextChoice {
   /** Asked for by the call, the agent's file or the settings. */
   asked?: ContextName;
@@ -40,14 +46,24 @@ export interface ContextChoice {
   flags: Partial<Flags>;
   /** Another model, a portable prompt or a folder outside the project. */
   headDiffers: boolean;
+  /** The sections of the parent's prompt, where they are known. To remove one that is absent changes nothing. */
+  sections?: Record<string, unknown>;
 }
 
 /** Picks the row and applies the single flags. A row that cannot keep the parent's head gets `append`'s. */
-export function chooseContext({ asked, named, flags, headDiffers }: ContextChoice): Context & { name: ContextName } {
+export function chooseContext({
+  asked,
+  named,
+  flags,
+  headDiffers,
+  sections,
+}: ContextChoice): Context & { name: ContextName } {
   const name = asked ?? (named ? "shared" : "fork");
   const row: Context = CONTEXTS[name];
   const context = { ...row, ...flags, name };
-  const losesSection = (["projectContext", "skills", "addendum"] as const).some((flag) => row[flag] && !context[flag]);
+  const losesSection = SECTIONS.some(
+    ([flag, section]) => row[flag] && !context[flag] && (!sections || sections[section]),
+  );
   if (row.role !== "brief" || !(headDiffers || losesSection)) return context;
   const history = context.history && (asked === "fork" || flags.history === true);
   return { ...context, history, role: "wrapped", name: history ? "fork" : "append" };

@@ -3,13 +3,15 @@ import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { isTrusted, warn } from "@pi-kin/prompt-sections";
-import { findProject } from "@pi-kin/prompt-sections/project";
+import { findProject, settingsFiles } from "@pi-kin/prompt-sections/project";
 import { loadAgents } from "../agents/catalogue.ts";
+import { changeAgents, readChanges } from "../agents/changes.ts";
+import { agentRefusals } from "../agents/wording.ts";
 import type { Agent } from "../data/agent.ts";
 import { lazy } from "../lazy.ts";
 import type { Parent } from "../pi/parent.ts";
 import { sessionOf } from "../pi/private.ts";
-import { loadSettings } from "../settings.ts";
+import { loadSettings, SETTINGS_FILE, type Settings } from "../settings.ts";
 
 export function describe(
   pi: ExtensionAPI,
@@ -26,16 +28,21 @@ export function describe(
     warned.add(problem);
   };
   const project = findProject(cwd);
-  const projectDirs = [...new Set([project.checkout, cwd])].map((folder) => join(folder, ".pi"));
-  const readAgents = (): Agent[] => {
-    const found = loadAgents(
-      { builtIn: join(packageDir, "agents"), home: homedir(), agentDir, cwd, trusted },
-      warnOnce,
-    );
-    for (const { name, refusal } of found) if (refusal) warnOnce(`The agent "${name}" cannot run. ${refusal}`);
-    return found;
+  const files = settingsFiles(SETTINGS_FILE, { agentDir, project, cwd, trusted });
+  const settings = (): Settings => {
+    const loaded = loadSettings(files);
+    loaded.problems.forEach(warnOnce);
+    return loaded.settings;
   };
-  const agents = lazy(readAgents);
+  const readFiles = (): Agent[] =>
+    loadAgents({ builtIn: join(packageDir, "agents"), home: homedir(), agentDir, cwd, trusted }, warnOnce);
+  const firstFiles = lazy(readFiles);
+  const underSettings = (agents: Agent[]): readonly Agent[] => {
+    const changed = changeAgents(agents, readChanges(files), settings(), warnOnce);
+    for (const { name, refusal, enabled } of changed)
+      if (refusal && enabled) warnOnce(agentRefusals.brokenAgent(name, refusal));
+    return changed;
+  };
   return {
     pi,
     ctx,
@@ -47,12 +54,11 @@ export function describe(
     trusted,
     gone,
     warn: warnOnce,
-    agents,
-    agentsFor: (caller) => (caller === "model" || caller === "script" ? agents() : readAgents()),
-    settings() {
-      const { settings, problems } = loadSettings(agentDir, projectDirs, trusted);
-      problems.forEach(warnOnce);
-      return settings;
-    },
+    agents: lazy(() => underSettings(firstFiles())),
+    agentsFor: (caller) =>
+      caller === "model" || caller === "script"
+        ? underSettings(firstFiles()).filter(({ userOnly }) => !userOnly)
+        : underSettings(readFiles()),
+    settings,
   };
 }

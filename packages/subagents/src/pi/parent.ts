@@ -25,7 +25,10 @@ export interface Parent {
   gone: AbortSignal;
   /** For the prompt. Read once, so that it stays the same until `/reload`. */
   agents(): readonly Agent[];
-  /** For a run. The model gets the files that its list was made from, and any other caller those on disk now. */
+  /**
+   * For a run, under the settings as they are now. The model gets the files that its list was made from, and any other
+   * caller those on disk now.
+   */
   agentsFor(caller: Caller["kind"]): readonly Agent[];
   /** Read again after each request, so that an edit needs no `/reload` and siblings cost one read. */
   settings(): Settings;

@@ -1,13 +1,14 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { agentRefusals } from "../agents/wording.ts";
-import { type Agent, agentKey } from "../data/agent.ts";
+import { searchAgents } from "../agents/search.ts";
+import { agentRefusals, choiceNotices } from "../agents/wording.ts";
+import { type Agent, agentNamed } from "../data/agent.ts";
 import type { Context, ContextName } from "../data/contexts.ts";
 import { chooseContext, contextNamed } from "../data/contexts.ts";
 import { fullName } from "../data/models.ts";
 import { nearest } from "../data/nearest.ts";
 import type { RunRequest } from "../data/request.ts";
-import type { Folder, ParentSetup } from "../data/snapshot.ts";
+import type { Conversation, Folder, ParentSetup } from "../data/snapshot.ts";
 import type { Spec } from "../data/spec.ts";
 import { checkSchema } from "../schema-answers.ts";
 import { DEFAULTS, forProvider, LIMITS, type Settings } from "../settings.ts";
@@ -16,9 +17,10 @@ import type { Granted } from "./grants.ts";
 import { grantTools } from "./grants.ts";
 import type { ModelChoice } from "./models.ts";
 import { chooseModel } from "./models.ts";
+import { losesCache } from "./thinking.ts";
 
 export interface ChoiceInput {
-  parent: ParentSetup;
+  parent: ParentSetup & Partial<Conversation>;
   settings: Settings;
   agent: Agent | undefined;
   folder: Folder;
@@ -57,10 +59,29 @@ export function choose({ parent, settings, agent, folder, request = {}, guarded 
     named: agent !== undefined,
     flags: agent?.flags ?? {},
     headDiffers: !sameModel || portable || folder.outside,
+    sections: parent.prompt?.sections,
   });
   const granted = grantTools(agent, parent.tools, { readOnly: request.readOnly, guarded });
-  const thinking = request.thinking ?? levels.find(Boolean) ?? parent.thinking;
-  return { model, modelNote: choice.note, thinking, sameModel, portable, context, granted, notices: [] };
+  if (agent && granted.isLeftWithNone && !agent.subagents)
+    throw new Error(agentRefusals.brokenAgent(agent.name, agentRefusals.noTools(agent.file, granted.notes)));
+
+  const notices: string[] = [];
+  const isDefaultFork = !agent && !asked;
+  if (isDefaultFork && !context.history) {
+    const cause = portable ? choiceNotices.portable : choiceNotices.outside;
+    notices.push(choiceNotices.lostHistory(sameModel ? cause : choiceNotices.otherModel(fullName(model))));
+  }
+  let thinking = request.thinking ?? levels.find(Boolean) ?? parent.thinking;
+  const loses = context.history && context.role === "brief" ? losesCache(model, parent.thinking, thinking) : "no";
+  if (loses === "yes" && isDefaultFork) {
+    notices.push(choiceNotices.keptThinking(thinking, parent.thinking));
+    thinking = parent.thinking;
+  } else if (loses !== "no") {
+    const usage = parent.call?.assistant.usage;
+    const tokens = usage && usage.input + usage.cacheRead + usage.cacheWrite;
+    notices.push(choiceNotices.thinkingCost(thinking, loses === "yes", tokens));
+  }
+  return { model, modelNote: choice.note, thinking, sameModel, portable, context, granted, notices };
 }
 
 /** A call's limits over `fallback`'s. */
@@ -96,20 +117,18 @@ export function fileLimits(
   return { timeout: limit("timeout"), maxTurns: limit("maxTurns"), ...(maxCost < Infinity && { maxCost }) };
 }
 
+/** The refusal for a name that no agent has is also the search of those that the model's list leaves out. */
 export function findAgent(agents: readonly Agent[], name: string): Agent {
-  const enabled = agents.filter((agent) => agent.enabled);
-  const named = (key: string): Agent | undefined => enabled.find((candidate) => candidate.name.toLowerCase() === key);
-  const agent = named(name.trim().toLowerCase()) ?? named(agentKey(name));
-  if (!agent)
-    throw new Error(
-      agentRefusals.unknownAgent(
-        name,
-        nearest(
-          name,
-          enabled.map((candidate) => candidate.name),
-        ),
-      ),
+  const agent = agentNamed(agents, name);
+  if (!agent) {
+    const usable = agents.filter(({ enabled, refusal }) => enabled && !refusal);
+    const names = nearest(
+      name,
+      usable.map((known) => known.name),
     );
+    throw new Error(agentRefusals.unknownAgent(name.trim(), names, searchAgents(usable, name)));
+  }
+  if (!agent.enabled) throw new Error(agentRefusals.turnedOff(agent.name));
   if (agent.refusal) throw new Error(agentRefusals.brokenAgent(agent.name, agent.refusal));
   return agent;
 }

@@ -11,41 +11,75 @@ export interface ModelChoice {
   note?: string;
 }
 
-/** Finds `provider/id`, an id, or a short name such as `sonnet`, each with an optional `:level`. */
+/** Finds `provider/id`, an id, or a short name such as `sonnet`, each with an optional `:level`. Of a list, the first that is there. */
 export function chooseModel(
   wanted: { name: string; from: "call" | "file" },
   parent: Model<Api>,
   available: Model<Api>[],
 ): ModelChoice {
-  const thinking = THINKING_LEVELS.find((level) => wanted.name.toLowerCase().endsWith(`:${level}`));
-  const name = thinking ? wanted.name.slice(0, -thinking.length - 1) : wanted.name;
-  const model = find(name.toLowerCase(), parent, available);
-  if (model) return { model, thinking };
-  if (wanted.from === "file" && !name.includes("/")) {
-    return { model: parent, thinking, note: `the model "${name}" is not available, so it runs on the parent's` };
+  const entries = wanted.name.split(/[,|]/).map((written) => {
+    const entry = written.replace(/^[\s"']+|[\s"']+$/g, "");
+    // opencode writes `#high`.
+    const thinking = THINKING_LEVELS.find((level) => new RegExp(`[:#]${level}$`, "i").test(entry));
+    return { name: thinking ? entry.slice(0, -thinking.length - 1) : entry, thinking };
+  });
+  for (const { name, thinking } of entries) {
+    const model = find(name.toLowerCase(), parent, available);
+    if (model) return { model, thinking };
+  }
+  const name = entries.map((entry) => entry.name).join(", ");
+  const short = entries.find((entry) => !entry.name.includes("/"));
+  if (wanted.from === "file" && short) {
+    const note = `the model "${name}" is not available, so it runs on the parent's`;
+    return { model: parent, thinking: short.thinking, note };
   }
   throw new Error(agentRefusals.unknownModel(name, nearest(name, available.map(fullName))));
 }
 
-function find(name: string, parent: Model<Api>, available: Model<Api>[]): Model<Api> | undefined {
-  if (name === "inherit") return parent;
-  // The parent's own model, then its provider's, then the highest version.
-  const ranked = available.toSorted(
-    (a, b) =>
-      Number(b.provider === parent.provider) - Number(a.provider === parent.provider) ||
-      undated(b.id).localeCompare(undated(a.id), "en", { numeric: true }),
-  );
-  const words = (text: string): string => `-${text.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-`;
+function find(written: string, parent: Model<Api>, available: Model<Api>[]): Model<Api> | undefined {
+  if (written === "inherit" || written === "default") return parent;
+  // Copilot adds the vendor, as in `Claude Sonnet 4.5 (copilot)`.
+  const name = written.replace(/\s*\([^()]*\)$/, "");
+  const isNamed = (model: Model<Api>): boolean => [name, written].includes(model.name.toLowerCase());
   const tests: ((model: Model<Api>) => boolean)[] = [
     (model) => fullName(model).toLowerCase() === name,
-    (model) => model.id.toLowerCase() === name || model.name.toLowerCase() === name,
-    (model) => !name.includes("/") && words(model.id).includes(words(name)),
+    (model) => model.id.toLowerCase() === name,
+    (model) => isNamed(model) || (!name.includes("/") && words(model.id).includes(words(name))),
   ];
+  const own = partsOf(parent.id);
+  // The first line on which two models differ decides, and the higher number wins.
+  const merits = (model: Model<Api>): number[] => {
+    const { path, region, base } = partsOf(model.id);
+    const isOwnProvider = model.provider === parent.provider;
+    return [
+      !isOwnProvider || region === own.region,
+      isNamed(model) || (/\d/.test(name) && words(base).endsWith(words(name))),
+      model === parent,
+      isOwnProvider,
+      region === "global.",
+      path === own.path,
+      // The plain variant: not `:batch`, `-fast` or `-mini`.
+      -(base.match(/\b[a-z]{2,}\b/g)?.length ?? 0),
+    ].map(Number);
+  };
+  const byMerit = (a: Model<Api>, b: Model<Api>): number => {
+    const others = merits(b);
+    const lead = merits(a).map((merit, at) => (others[at] ?? 0) - merit);
+    return lead.find(Boolean) ?? versionOf(b).localeCompare(versionOf(a), "en", { numeric: true });
+  };
   for (const test of tests) {
-    const found = [parent, ...ranked].find(test);
-    if (found) return found;
+    const [best] = [parent, ...available].filter(test).sort(byMerit);
+    if (best) return best;
   }
   return undefined;
 }
 
-const undated = (id: string): string => id.replace(/-\d{8}$/, "");
+/** A gateway's `vendor/`, Bedrock's `eu.`, and the rest without its date. */
+function partsOf(id: string): { path: string; region: string; base: string } {
+  const [, path = "", region = "", rest = ""] =
+    /^(.*\/)?([a-z-]+\.(?=[a-z0-9-]+\.[a-z]))?(.*)$/s.exec(id.toLowerCase()) ?? [];
+  return { path, region, base: rest.replace(/-(\d{8}|\d{4}-\d\d-\d\d)\b|-v\d+(:\d+)?$/g, "") };
+}
+
+const words = (text: string): string => `-${text.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-`;
+const versionOf = ({ id }: Model<Api>): string => partsOf(id).base.match(/\d+/g)?.join("-") ?? "";
