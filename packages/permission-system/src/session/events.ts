@@ -9,6 +9,7 @@ import { statOf, under } from "../disk/paths.ts";
 import type { Call } from "../judge/call.ts";
 import type { Finding, Verdict } from "../judge/verdict.ts";
 import { headline } from "../views/preview.ts";
+import { showState } from "../views/status.ts";
 import { clip, explain } from "../wording.ts";
 import type { Session } from "./session.ts";
 import { POLL_MS } from "./waiting.ts";
@@ -119,19 +120,22 @@ export function relayChildQuestion(title: string, session: Session, ctx: Extensi
     if (json.status !== "read" || json.value.version !== 1 || !title.endsWith(`${json.value.title}`)) continue;
     rmSync(file, { force: true });
     announce(json.value.prompt as Prompt, session, ctx);
-    relayDecision(decisionFile(file), session);
+    relayDecision(decisionFile(file), session, ctx);
     return { timeout: session.now().policy.dialog.timeout };
   }
   return {};
 }
 
-function relayDecision(file: string, { events, closed }: Session): void {
+function relayDecision(file: string, session: Session, ctx: ExtensionContext): void {
+  const { events, closed } = session;
   const timer = setInterval(() => {
     const json = readJson(file);
     if (json.status === "missing" && !closed.signal.aborted) return;
     clearInterval(timer);
     rmSync(file, { force: true });
-    if (json.status === "read" && !closed.signal.aborted) events.emit("permissions:decision", json.value.decision);
+    if (json.status !== "read" || closed.signal.aborted) return;
+    events.emit("permissions:decision", json.value.decision);
+    showState(session, ctx); // The answer may have set the mode.
   }, POLL_MS).unref();
 }
 
