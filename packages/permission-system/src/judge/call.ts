@@ -1,13 +1,25 @@
 import { absolute, looksLikePath, MAX_PATH, toolPath } from "../disk/paths.ts";
+import { atOnce, inSlices, restarting, type Work } from "../disk/slices.ts";
 import { isSecret, PLUMBING_TOOLS } from "../policy/builtin.ts";
+import { policyFor } from "../policy/load.ts";
 import { isRecord } from "../policy/rules.ts";
 import type { Workspace } from "../policy/workspace.ts";
 import type { Effect } from "../shell/effects.ts";
 import { effectsOf } from "../shell/walk.ts";
-import { commandChecks, foreignShellChecks } from "./commands.ts";
+import { effectChecks, foreignShellChecks } from "./commands.ts";
 
 import { agentChecks, deniedOutright, FILE_TOOLS, shellCommandOf, type Tool, toolCheck } from "./tools.ts";
-import { APPLIES, type Check, type JudgeContext, PASSES, type Verdict, verdictOf } from "./verdict.ts";
+import {
+  APPLIES,
+  type Approval,
+  type Check,
+  type Finding,
+  findingOf,
+  type JudgeContext,
+  PASSES,
+  strictest,
+  type Verdict,
+} from "./verdict.ts";
 
 export interface Call {
   tool: Tool;
@@ -17,17 +29,29 @@ export interface Call {
 }
 
 /** Allows, asks about or denies one tool call. It reads the disk, and changes nothing. */
-export async function judge(call: Call, context: JudgeContext): Promise<Verdict> {
-  return judgeSync(call, context);
+export function judge(call: Call, context: JudgeContext): Promise<Verdict> {
+  return inSlices(judging(call, context));
 }
 
 /** The same verdict, for a caller that has no event loop to keep free. */
 export function judgeSync(call: Call, context: JudgeContext): Verdict {
-  const rule = deniedOutright(call.tool, context.policy);
+  return atOnce(judging(call, context));
+}
+
+function* judging(call: Call, given: JudgeContext): Work<Verdict> {
+  let approvals: Approval[] | undefined;
+  const policy = policyFor(call, given.policy);
+  const context = { ...given, policy, approvals: () => (approvals ??= given.approvals()) };
+  const rule = deniedOutright(call.tool, policy);
   if (rule) return { action: "deny", findings: [{ action: "deny", subject: call.tool.name, by: rule }] };
-  const command = shellCommandOf(call, context.policy)?.command ?? "";
-  const effects = effectsOfCall(call, context);
-  return verdictOf([...ownChecks(call, context), ...commandChecks(effects, command, context)], context);
+  const effects = yield* restarting(() => effectsOfCall(call, context));
+  const checks = yield* effectChecks(effects, shellCommandOf(call, policy)?.command ?? "", context);
+  const findings: Finding[] = [];
+  for (const check of [...ownChecks(call, context), ...checks]) {
+    findings.push(findingOf(check, context));
+    yield;
+  }
+  return strictest(findings, context);
 }
 
 /** What any tool call does to the machine: the programs that it runs and the files that it touches. */

@@ -1,5 +1,6 @@
+import type { Work } from "../disk/slices.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
-import type { Effect, Run } from "../shell/effects.ts";
+import type { Effect, Run, Search } from "../shell/effects.ts";
 import { fileChecks } from "./files.ts";
 import { grantChecks, isGranted, notGranted } from "./granted.ts";
 import { searchChecks } from "./searches.ts";
@@ -20,24 +21,23 @@ const BASH = ["bash"];
 const MAX_REMEMBERED = 2000;
 
 /** The checks for the effects of a call. `command` is its whole text, if it has one. */
-export function commandChecks(effects: Effect[], command: string, context: JudgeContext): Check[] {
+export function* effectChecks(effects: Effect[], command: string, context: JudgeContext): Work<Check[]> {
+  const checks = grantChecks(effects, command, context);
+  let onlyEdits = true;
   // Commands come first, so that a verdict names the command before the files that it touches.
-  const ordered = [...effects.filter(({ kind }) => kind === "run"), ...effects.filter(({ kind }) => kind !== "run")];
-  const checks = [
-    ...grantChecks(effects, command, context),
-    ...ordered.flatMap((effect) => effectChecks(effect, command, context)),
-  ];
-  // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
-  const isNoEdit = (effect: Effect): boolean =>
-    effect.kind === "file" &&
-    effect.access === "change" &&
-    verdictOf(fileChecks(effect.path, "write", context), context).action !== "allow";
-  return passesEdits(context.mode) && effects.some(isNoEdit)
-    ? checks.map((check) => ({ ...check, edits: false }))
-    : checks;
+  for (const effect of effects.toSorted((a, b) => Number(b.kind === "run") - Number(a.kind === "run"))) {
+    const own = effect.kind === "search" ? yield* searchChecks(effect, context) : checksOf(effect, command, context);
+    for (const check of own) checks.push(check);
+    // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
+    if (onlyEdits && passesEdits(context.mode) && effect.kind === "file" && effect.access === "change") {
+      onlyEdits = verdictOf(fileChecks(effect.path, "write", context), context).action === "allow";
+    }
+    yield;
+  }
+  return onlyEdits ? checks : checks.map((check) => ({ ...check, edits: false }));
 }
 
-function effectChecks(effect: Effect, command: string, context: JudgeContext): Check[] {
+function checksOf(effect: Exclude<Effect, Search>, command: string, context: JudgeContext): Check[] {
   switch (effect.kind) {
     case "run":
       return runChecks(effect, command, context);
@@ -49,8 +49,7 @@ function effectChecks(effect: Effect, command: string, context: JudgeContext): C
         effect.partial && check.otherwise.by === "newSecret" ? { ...check, otherwise: denied } : check,
       );
     }
-    case "search":
-      return searchChecks(effect, context);
+
     case "pipeline":
       return [
         { ...about(effect.source), appliesTo: ({ pattern, action }) => action !== "allow" && pattern.includes("|") },
@@ -182,7 +181,7 @@ export function foreignShellChecks(tool: string, command: string, { policy }: Ju
     otherwise: PASSES,
   }));
   const refused =
-    !policy.onlyCommands?.length || (isSimple && isGranted([command.trim()], policy.onlyCommands))
+    !policy.onlyCommands.length || (isSimple && isGranted([command.trim()], policy.onlyCommands))
       ? []
       : [notGranted(command)];
   return [...refused, whole, ...parts];

@@ -19,7 +19,7 @@ export const notGranted = (subject: string): Check => ({
 
 /** A denial for each effect that is not the work of a granted command. */
 export function grantChecks(effects: Effect[], command: string, { policy }: JudgeContext): Check[] {
-  const { onlyCommands = [] } = policy;
+  const { onlyCommands } = policy;
   const exceeds = (effect: Effect): boolean => {
     switch (effect.kind) {
       case "run":

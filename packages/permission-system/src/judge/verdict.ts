@@ -1,6 +1,6 @@
 import type { Cause } from "../causes.ts";
-import type { Policy } from "../policy/load.ts";
 import type { Mode } from "../policy/modes.ts";
+import type { Policy } from "../policy/policy.ts";
 import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule, type RuleSets } from "../policy/rules.ts";
 import { matchesPattern } from "../policy/wildcard.ts";
 import type { Workspace } from "../policy/workspace.ts";
@@ -16,7 +16,7 @@ export interface Approval {
 /** All that a verdict depends on, besides the call and the disk. */
 export interface JudgeContext {
   workspace: Workspace;
-  policy: Policy & { onlyCommands?: string[][] };
+  policy: Policy;
   mode: Mode;
   /** Asked only when something would ask. */
   approvals(): Approval[];
@@ -80,17 +80,27 @@ export const APPLIES = {
 export const PASSES = { action: "allow", by: "unrestricted" } as const;
 export const ASKS = { action: "ask", by: "noRule" } as const;
 
-export const passesEdits = (mode: string): boolean => mode === "accept-edits" || mode === "sandbox";
+export const passesEdits = (mode: Mode): boolean => mode === "accept-edits" || mode === "sandbox";
 
 const strictness = (action: Action): number => ACTIONS.indexOf(action);
 
-/** The strictest finding wins. */
 export function verdictOf(checks: Check[], context: JudgeContext): Verdict {
-  let approvals: Approval[] | undefined;
-  const once = { ...context, approvals: () => (approvals ??= context.approvals()) };
-  const all = checks.map((check) => findingOf(check, once));
+  return strictest(
+    checks.map((check) => findingOf(check, context)),
+    context,
+  );
+}
+
+/** The strictest finding wins. */
+export function strictest(all: Finding[], context: JudgeContext): Verdict {
   const action = ACTIONS.findLast((name) => all.some((finding) => finding.action === name)) ?? "allow";
-  const keyOf = ({ subject, by, offer }: Finding): string => JSON.stringify([subject, by, offer]);
+  const keyOf = ({ subject, by, offer }: Finding): string =>
+    [
+      subject,
+      ...(typeof by === "string" ? [by] : [by.file, by.surface, by.pattern]),
+      offer?.surface,
+      offer?.pattern,
+    ].join("\0");
   const deciding = all.filter((finding) => finding.action === action && finding.by !== "unrestricted");
   const [first = { ...PASSES, subject: all[0]?.subject ?? "" }, ...rest] = new Map(
     deciding.map((one) => [keyOf(one), one]),
@@ -104,7 +114,7 @@ export function verdictOf(checks: Check[], context: JudgeContext): Verdict {
 }
 
 /** The rules first, then approvals, then the mode. */
-function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeContext): Finding {
+export function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeContext): Finding {
   const { subject, offer, exclusion } = check;
   const { action, by } = rulingFor(check, policy);
   if (action === "deny") return { action, subject, by, exclusion };

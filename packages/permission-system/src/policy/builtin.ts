@@ -30,7 +30,7 @@ const IN_ANY_FOLDER = endings(
 );
 
 /** Whether a write here could change what the guard, or an agent, may do. */
-export function isProtected(workspace: Workspace, path: string, policy?: Policy & { files?: string[] }): boolean {
+export function isProtected(workspace: Workspace, path: string, policy?: Policy): boolean {
   return (
     IN_ANY_FOLDER.test(path.replaceAll(sep, "/")) ||
     IN_AGENT_FOLDER.test(under(workspace.agentDir, path) ?? "") ||

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
+import { resultOf, type Work } from "../../disk/slices.ts";
 import { type Entry, walkTree } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, foundArg, type Invocation, type Program, UNKNOWN } from "../effects.ts";
@@ -97,27 +98,39 @@ function condition(name: string, value: Arg | undefined): Test {
   return ({ path }) => matchesGlob(fold(value.text), fold(part === "name" ? basename(path) : path));
 }
 
-/** Walks the roots as find would. False when they cannot be known or are too large. */
-function simulate(call: Invocation, roots: Arg[], expression: Arg[], visit: (found: Found) => void): boolean {
+/**
+ * Walks the roots as find would, and gives the paths that match and those that reach each action. Undefined when the
+ * roots cannot be known or are too large.
+ */
+function* simulate(
+  call: Invocation,
+  roots: Arg[],
+  expression: Arg[],
+): Work<{ matched: string[]; actions: Action[] } | undefined> {
+  const actions: Action[] = [];
+  const test = compile(expression, actions);
+  const matched: string[] = [];
   const limit = (flag: string): number =>
     Number(expression[expression.findIndex(({ text }) => text === flag) + 1]?.text);
   const has = (flag: string): boolean => call.args.some(({ text }) => text === flag);
   const minDepth = has("-mindepth") ? limit("-mindepth") : 0;
   const enters = (found: Found, depth: number): boolean => {
-    if (!(depth < minDepth)) visit(found);
+    if (!(depth < minDepth) && test(found, true) !== false) matched.push(found.path);
     return !found.pruned || has("-delete") || has("-depth");
   };
-  return roots.every(({ text, known }) => {
+  for (const { text, known } of roots) {
+    if (!known) return undefined;
     const root = followLinks(absolute(call.cwd, text));
-    if (!enters({ path: text, kind: isFolder(root) ? "folder" : "file" }, 0)) return known;
+    if (!enters({ path: text, kind: isFolder(root) ? "folder" : "file" }, 0)) continue;
     const start = text.endsWith("/") ? text : `${text}/`;
     const followsLinks = has("-L") || has("-follow");
     const kindOf = ({ kind, path }: Entry): Entry["kind"] =>
       kind === "link" && followsLinks ? (isFolder(path) ? "folder" : "file") : kind;
     const keeps = (entry: Entry): boolean => enters({ path: start + entry.relative, kind: kindOf(entry) }, entry.depth);
     const maxDepth = has("-maxdepth") ? limit("-maxdepth") : undefined;
-    return known && walkTree(root, { keeps, maxDepth, followsLinks }).complete;
-  });
+    if (!(yield* walkTree(root, { keeps, maxDepth, followsLinks }, () => true))) return undefined;
+  }
+  return { matched, actions };
 }
 
 export const find: Program = (call) => {
@@ -132,18 +145,16 @@ export const find: Program = (call) => {
   if (expression.some((arg, index) => arg.text === "-files0-from" || hidesFlag(arg, index))) call.markUnknown("path");
 
   const actions: Action[] = [];
-  const test = compile(expression, actions);
-  const matched: string[] = [];
-  let complete: boolean | undefined;
-  const reached = (paths: string[]): string[] | undefined => {
-    complete ??= simulate(call, roots, expression, (found) => test(found, true) === false || matched.push(found.path));
-    return complete && paths.length <= MAX_WORDS ? paths : undefined;
-  };
-  for (const { name, args: own, paths } of actions) {
+  compile(expression, actions);
+  const walk = (): { matched: string[]; actions: Action[] } | undefined =>
+    resultOf([call.cwd, args], simulate(call, roots, expression));
+  const few = (paths?: string[]): string[] | undefined => (paths && paths.length <= MAX_WORDS ? paths : undefined);
+  const walked = actions.some(({ name }) => /^-(delete|exec|ok)/.test(name)) ? walk() : undefined;
+  for (const [index, { name, args: own }] of actions.entries()) {
     if (/^-f/.test(name) && own[0]) call.file(own[0], "write");
     if (!/^-(delete|exec|ok)/.test(name)) continue;
     // What matches nothing now may match a file that an earlier command makes.
-    const reaching = reached(paths)?.map(foundArg) ?? [UNKNOWN];
+    const reaching = few(walked?.actions[index]?.paths)?.map(foundArg) ?? [UNKNOWN];
     const files = reaching.length > 0 ? reaching : roots.map((root) => ({ ...root, text: `${root.text}/{}` }));
     if (name === "-delete") for (const file of files) call.remove(file, "delete");
     else
@@ -154,8 +165,10 @@ export const find: Program = (call) => {
     if (name.endsWith("dir") && own.some(({ text }) => text.includes(".."))) call.markUnknown("path");
   }
   const plain = actions.every(({ name }) => /^-print0?$/.test(name));
-  const lines = (): string[] | undefined =>
-    reached(matched) && reached(actions.length > 0 ? actions.flatMap(({ paths }) => paths) : matched);
+  const lines = (): string[] | undefined => {
+    const printed = walk();
+    return few(actions.length > 0 ? printed?.actions.flatMap(({ paths }) => paths) : printed?.matched);
+  };
   return { impact: "reads", output: plain ? { lines } : undefined };
 };
 

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { findProject } from "@pi-kin/prompt-sections/project";
+import { gitIgnores } from "../../disk/ignores.ts";
 import { absolute, statOf } from "../../disk/paths.ts";
-import { type Entry, gitIgnores, type Walk } from "../../disk/tree.ts";
+import type { Entry, Walk } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options, parseOptions } from "../options.ts";

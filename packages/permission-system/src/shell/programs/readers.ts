@@ -1,9 +1,10 @@
 import { basename, dirname } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
-import { walkTree } from "../../disk/tree.ts";
+import type { Entry } from "../../disk/tree.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options } from "../options.ts";
 import { holdsSecret } from "../variables.ts";
+import { listing } from "./searchers.ts";
 import { program, type Usage, unlisted } from "./table.ts";
 
 const TEXT: Usage = { operands: ["text"] };
@@ -40,12 +41,18 @@ const printf: Program = ({ args: [format, ...rest] }) => {
 
 function listed({ operands, given, has }: Options, { cwd }: Invocation): Partial<Behaviour> {
   if (!given.every(({ flag }) => /^-[1aAdtrS]$/.test(flag)) || !operands.every(({ known }) => known)) return {};
-  const namesIn = ({ text }: Arg): string[] => {
-    if (has("-d") || !isFolder(absolute(cwd, text))) return [text];
-    const { entries } = walkTree(absolute(cwd, text), { maxDepth: 1 });
-    return entries.map(({ name }) => name).filter((name) => has("-a -A") || !name.startsWith("."));
+  const shows = ({ name }: Entry): boolean => has("-a -A") || !name.startsWith(".");
+  const namesIn = (root: Arg): string[] | undefined => {
+    if (has("-d") || !isFolder(absolute(cwd, root.text))) return [root.text];
+    return listing(cwd, [root], { maxDepth: 1 }, shows)
+      .lines()
+      ?.map((path) => basename(path));
   };
-  return { output: { lines: () => (operands.length > 0 ? operands : [literal(".")]).flatMap(namesIn) } };
+  const lines = (): string[] | undefined => {
+    const lists = (operands.length > 0 ? operands : [literal(".")]).map(namesIn);
+    return lists.every((names) => !!names) ? lists.flat() : undefined;
+  };
+  return { output: { lines } };
 }
 
 /** An archiver only reads when these are its only flags. */

@@ -1,6 +1,8 @@
 import { basename, extname } from "node:path";
+import { gitIgnores, ignoreLines } from "../../disk/ignores.ts";
 import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
-import { type Entry, gitIgnores, ignoreLines, type Walk, walkTree } from "../../disk/tree.ts";
+import { resultOf, type Work } from "../../disk/slices.ts";
+import { type Entry, type Walk, walkTree } from "../../disk/tree.ts";
 import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, type Invocation, literal, type Output, type Program, type Search } from "../effects.ts";
 import { MAX_WORDS } from "../limits.ts";
@@ -19,19 +21,19 @@ export function listing(
   walk: Walk,
   prints = ({ kind }: Entry) => kind === "file" || (kind === "link" && !!walk.followsLinks),
 ): Output {
-  const lines = (): string[] | undefined => {
-    const found: string[][] = [];
+  function* paths(): Work<string[] | undefined> {
+    const found: string[] = [];
     for (const given of roots) {
       const { text, known } = given;
       const start = given === HERE ? "" : text.replace(/\/?$/, "/");
       const root = followLinks(absolute(cwd, text));
-      const { entries, complete } = walkTree(root, walk);
-      if (!known || !complete) return undefined;
-      found.push(isFolder(root) ? entries.filter(prints).map(({ relative }) => start + relative) : [text]);
+      const add = (entry: Entry): boolean => !prints(entry) || found.push(start + entry.relative) <= MAX_WORDS;
+      if (!isFolder(root)) found.push(text);
+      if (!known || !(yield* walkTree(root, walk, add))) return undefined;
     }
-    return found.flat().length > MAX_WORDS ? undefined : found.flat();
-  };
-  return { lines };
+    return found;
+  }
+  return { lines: () => resultOf([cwd, roots], paths()) };
 }
 
 function searchIn(call: Invocation, roots: Arg[], walk: Walk, exclusion: Search["exclusion"]): void {

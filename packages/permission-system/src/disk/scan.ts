@@ -1,0 +1,180 @@
+// Finds a few entries in a large tree, again and again. After the first scan, only folders that changed are read.
+import { type Dirent, type FSWatcher, readFileSync, type Stats, statfsSync, watch } from "node:fs";
+import { sep } from "node:path";
+import { statOf } from "./paths.ts";
+import type { Work } from "./slices.ts";
+import { readFolder, stampOf } from "./tree.ts";
+
+/** This many folders are checked by their times within a few milliseconds, so a small tree takes no watches. */
+const UNWATCHED = 400;
+/** The kernel silently drops events past 16,384 unread ones. After this many at once, no watcher is believed. */
+const MANY_EVENTS = 4000;
+/** ext, Btrfs, XFS, tmpfs, overlay, ZFS, F2FS and bcachefs. A network's or a host's changes would raise no event. */
+const LOCAL_FILE_SYSTEMS = [0xef53, 0x9123683e, 0x58465342, 0x1021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e];
+
+/** For a folder, says what to report about each of its entries, and whether to look inside that entry. */
+export type Inspect<Found> = (folder: string) => (path: string, entry: Dirent) => { found?: Found; enter: boolean };
+
+export interface Reach {
+  /** How many levels to list. */
+  depth?: number;
+  /** The nearest are looked into first. */
+  maxFolders?: number;
+  /** False spares reading a folder. What is known of it already may be reported all the same. */
+  enters?(folder: string): boolean;
+}
+
+export interface Scanner<Found> {
+  scan(root: string, reach?: Reach): Work<{ found: Found[]; complete: boolean }>;
+  close(): void;
+}
+
+interface Folder<Found> {
+  found: Found[];
+  children: string[];
+  /** Its inode and time when it was read. Absent where a further change could have left them the same. */
+  stamp?: string;
+  watcher?: FSWatcher;
+  /** The inode that the watcher follows, wherever that is moved. */
+  inode?: number;
+  /** How often the watcher has seen an entry come or go, and how often it had when the folder was read. */
+  events: number;
+  eventsRead?: number;
+  /** How often events had been lost when the folder was last checked. */
+  losses?: number;
+  /** The folder above was read again, so this path may now be another folder. */
+  mayHaveMoved?: boolean;
+}
+
+let losses = 0;
+let burst = 0;
+let watchesLeft: number | undefined;
+const isLocal = new Map<number, boolean>();
+
+export function createScanner<Found>(inspect: Inspect<Found>): Scanner<Found> {
+  const folders = new Map<string, Folder<Found>>();
+
+  function forget(path: string): void {
+    const folder = folders.get(path);
+    folders.delete(path);
+    if (folder) unwatch(folder);
+    folder?.children.forEach(forget);
+  }
+
+  function* read(path: string, folder: Folder<Found>, stats: Stats | undefined): Work<void> {
+    // Another scan may come by while this one pauses.
+    folder.eventsRead = undefined;
+    const next = {
+      found: [] as Found[],
+      children: [] as string[],
+      stamp: stampOf(stats),
+      eventsRead: folder.events,
+      losses,
+    };
+    const inspectEntry = inspect(path);
+    const start = path.endsWith(sep) ? path : path + sep;
+    for (const [index, entry] of (yield* readFolder(path, stats)).entries()) {
+      const inner = start + entry.name;
+      const { found, enter } = inspectEntry(inner, entry);
+      if (found) next.found.push(found);
+      if (enter) next.children.push(inner);
+      if (index % 100 === 99) yield;
+    }
+    const kept = new Set(folder.children.length > 0 ? next.children : []);
+    for (const child of folder.children) if (!kept.has(child)) forget(child);
+    for (const child of next.children) {
+      const known = folders.get(child);
+      if (known) known.mayHaveMoved = true;
+    }
+    Object.assign(folder, next);
+  }
+
+  function* refresh(path: string, watches: boolean, eventsDelivered: boolean): Work<Folder<Found>> {
+    const folder = folders.get(path) ?? { found: [], children: [], events: 0 };
+    folders.set(path, folder);
+    const stats = statOf(path);
+    const isSame = folder.inode === stats?.ino;
+    folder.mayHaveMoved = false;
+    if (isSame && eventsDelivered && isQuiet(folder)) return folder;
+    const startsWatch = watches && !!stats && canWatch(path, stats);
+    const isUnchanged = !!folder.stamp && folder.stamp === stampOf(stats) && folder.events === folder.eventsRead;
+    if (isUnchanged && (folder.watcher || !startsWatch)) return Object.assign(folder, { losses });
+    // The watch comes first, so that no change falls between reading and watching.
+    unwatch(folder);
+    if (startsWatch) startWatching(path, folder, stats);
+    yield* read(path, folder, stats);
+    return folder;
+  }
+
+  return {
+    *scan(root, { depth = Number.POSITIVE_INFINITY, maxFolders = Number.POSITIVE_INFINITY, enters } = {}) {
+      const eventsDelivered = yield "events";
+      const found: Found[] = [];
+      let count = 0;
+      for (let level = 0, paths = [root]; level < depth && paths.length > 0; level++) {
+        const below: string[] = [];
+        for (const path of paths) {
+          let folder = folders.get(path);
+          const isCurrent = eventsDelivered && level > 0 && folder && isQuiet(folder) && !folder.mayHaveMoved;
+          // Asking costs more than checking a known folder, except near the top, where it can spare a whole tree.
+          if (level > 0 && (!folder || level === 1) && enters?.(path) === false) continue;
+          if (++count > maxFolders) return { found, complete: false };
+          if (!folder || !isCurrent) {
+            folder = yield* refresh(
+              path,
+              folder?.watcher ? true : eventsDelivered && count > UNWATCHED,
+              eventsDelivered,
+            );
+            yield;
+          }
+          for (const one of folder.found) found.push(one);
+          for (const child of folder.children) below.push(child);
+        }
+        paths = below;
+      }
+      return { found, complete: true };
+    },
+    close() {
+      for (const folder of folders.values()) unwatch(folder);
+      folders.clear();
+    },
+  };
+}
+
+const isQuiet = (folder: Folder<unknown>): boolean =>
+  !!folder.watcher && folder.events === folder.eventsRead && folder.losses === losses;
+
+/** Only inotify has an event ready by the time that a change is made. Elsewhere, folders are checked by their times. */
+function canWatch(path: string, { dev }: Stats): boolean {
+  if (process.platform !== "linux") return false;
+  try {
+    // The user's editors and build tools need watches too.
+    watchesLeft ??= Math.min(50_000, Number(readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) / 4);
+    if (!isLocal.has(dev)) isLocal.set(dev, LOCAL_FILE_SYSTEMS.includes(statfsSync(path).type));
+  } catch {
+    isLocal.set(dev, false);
+  }
+  return !!isLocal.get(dev) && (watchesLeft ?? 0) >= 1;
+}
+
+function startWatching(path: string, folder: Folder<unknown>, stats: Stats): void {
+  const onEvent = (kind: string): void => {
+    if (kind === "rename") folder.events++;
+    if (burst++ === 0) setImmediate(() => (burst = 0)).unref();
+    if (burst === MANY_EVENTS) losses++;
+  };
+  try {
+    folder.watcher = watch(path, { persistent: false }, onEvent).on("error", () => unwatch(folder));
+    folder.inode = stats.ino;
+    watchesLeft = (watchesLeft ?? 0) - 1;
+  } catch (error) {
+    if (/^(ENOSPC|EMFILE)$/.test((error as NodeJS.ErrnoException).code ?? "")) watchesLeft = 0;
+  }
+}
+
+function unwatch(folder: Folder<unknown>): void {
+  if (!folder.watcher) return;
+  folder.watcher.close();
+  folder.watcher = undefined;
+  watchesLeft = (watchesLeft ?? 0) + 1;
+}
