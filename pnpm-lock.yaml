@@ -87,6 +87,9 @@ importers:
       '@pi-kin/prompt-sections':
         specifier: 0.0.0
         version: link:../prompt-sections
+      brace-expansion:
+        specifier: ^5.0.12
+        version: 5.0.12
       ignore:
         specifier: ^7.0.8
         version: 7.0.8

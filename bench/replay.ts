@@ -45,7 +45,7 @@ export async function replay(
       const approvals: Approval[] = [];
       const context = { workspace, policy: loadPolicy({ workspace, trusted: true }), mode, approvals: () => approvals };
       const here = (text?: string): string | undefined =>
-        text?.replace(/PROJECT|\/home\/user/g, (name) => (name === "PROJECT" ? box.project : box.home));
+        text?.replace(/\bPROJECT\b|\/home\/user/g, (name) => (name === "PROJECT" ? box.project : box.home));
       for (const recorded of calls) {
         const input = { path: here(recorded.path), command: here(recorded.command) };
         const verdict = await decide({ tool: { name: recorded.tool }, input }, context);

@@ -10,6 +10,9 @@ export const UNKNOWN_CAUSES = {
   argument: "an argument known only when it runs could match a restricting rule",
   script: "it runs a script that cannot be read beforehand",
   runs: "an option or script in it can run programs or write files",
+  packageFolder: "it reads in a folder of packages whose place is known only when it runs",
+  otherRepository: "it uses another repository, whose settings could run programs",
+  carried: "a command that a rule restricts stands in its arguments, and it may run that command",
   secretVariable: "it could show the value of a variable that is named like a secret",
   shell: "it prints the environment or changes how the shell works",
 } as const;

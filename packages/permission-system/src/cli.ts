@@ -11,7 +11,7 @@ import { loadPolicy, type Policy } from "./policy/load.ts";
 import { MODE_NAMES, parseMode } from "./policy/modes.ts";
 import { isRecord } from "./policy/rules.ts";
 import { type Workspace, workspaceOf } from "./policy/workspace.ts";
-import { projectFolder, readApprovals } from "./session/approvals.ts";
+import { savedApprovals } from "./session/approvals.ts";
 import { clip, explain } from "./wording.ts";
 
 const STATUS = { allow: 0, deny: 1, ask: 2, error: 3 } as const;
@@ -54,13 +54,13 @@ function main(): number {
   );
   const workspace = workspaceOf({ cwd: resolve(cwd), home, agentDir });
   const policy = loadPolicy({ workspace, trusted: values.approve ?? hasSavedTrust(workspace) });
-  const mode = parseMode(values.mode) ?? (policy.yolo ? "yolo" : "default");
+  const mode = parseMode(values.mode) ?? policy.defaultMode;
   const call = { tool: { name: tool }, input: inputOf(tool, argument, policy) };
   const verdict = judgeSync(call, {
     workspace,
     policy,
     mode,
-    approvals: () => readApprovals(projectFolder(workspace)),
+    approvals: () => savedApprovals(workspace),
   });
 
   const findings = verdict.findings.map(({ subject, by, exclusion }) => ({

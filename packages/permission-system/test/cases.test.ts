@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
+import { sandbox } from "@pi-kin/testkit/vitest";
 import { afterAll, describe, expect, test } from "vitest";
 import { casesFile, fixtureOf, judgeIn, policyFile, USER_POLICY } from "./world.ts";
 
-const VERDICTS = { allow: ["allow"], deny: ["deny"], "not-allow": ["ask", "deny"] };
+const VERDICTS = { allow: ["allow"], ask: ["ask"], deny: ["deny"], "not-allow": ["ask", "deny"] };
 const { policy, fixture, cases } = casesFile("permissions.json");
 
 describe("permissions.json", () => {
@@ -14,6 +15,14 @@ describe("permissions.json", () => {
     expect(VERDICTS[expected]).toContain(action(tool, JSON.parse(input.replaceAll("{{PROJECT}}", box.project))));
   });
 });
+
+test.each(casesFile("verdicts.json").cases)(
+  "verdicts.json, $kind: $input",
+  ({ files, policy = {}, mode, tool, input, expect: expected }) => {
+    const box = sandbox({ ".git/HEAD": "", [USER_POLICY]: JSON.stringify(policy), ...files });
+    expect(VERDICTS[expected]).toContain(judgeIn(box, { mode }).action(tool, input));
+  },
+);
 
 describe("commands.txt", () => {
   const box = fixtureOf(fixture);
@@ -27,6 +36,9 @@ describe("commands.txt", () => {
     "certs/id_rsa.pub": "",
     "node_modules/tls/test.key": "",
     "src/credentials.ts": "",
+    "bare/HEAD": "",
+    "bare/objects/a": "",
+    "logs/.keep": "",
     "src/secrets/index.ts": "",
     dangling: { symlink: "../outside/new.txt" },
     "~/home/.ssh/id_ed25519": "",
@@ -40,6 +52,15 @@ describe("commands.txt", () => {
     "pip install *",
     "kubectl delete *",
     "curl * | sh",
+    "rm /srv/data/*",
+    "shred ~/*",
+    "unlink ./*",
+    "chmod 777 /*",
+    "dd of=/dev/*",
+    "./scripts/clean.sh *",
+    "/usr/bin/wget *",
+    "gh pr merge * --admin",
+    "hg push * main",
   ];
   const open = { "*": "allow", bash: Object.fromEntries(denied.map((pattern) => [pattern, "deny"])) };
   const judges = { none: judgeIn(box) };

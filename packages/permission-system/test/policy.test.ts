@@ -1,9 +1,9 @@
 import { cpSync, readFileSync } from "node:fs";
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { deniedOutright } from "../src/judge/tools.ts";
 import { Config } from "../src/policy/schema.ts";
-import { matchesPattern } from "../src/policy/wildcard.ts";
 import { readApprovals } from "../src/session/approvals.ts";
 import { logFile, mask, record, recorded } from "../src/session/log.ts";
 import { chosenMode } from "../src/session/shared-approvals.ts";
@@ -55,13 +55,13 @@ test("an untrusted project's settings widen nothing", () => {
   const files = { [PROJECT_POLICY]: policyFile({ path: { "*.env": "allow" } }, settings) };
   const calls = [read("~/notes"), read(".env"), ["x", { c: "ls" }]];
   const untrusted = given({}, { trusted: false }, files);
-  expect([untrusted.policy.yolo, untrusted.policy.log, actions(untrusted, ...calls)]).toEqual([
+  expect([untrusted.policy.defaultMode === "yolo", untrusted.policy.log, actions(untrusted, ...calls)]).toEqual([
     false,
     true,
     "ask deny ask",
   ]);
   const trusted = given({}, {}, files);
-  expect([trusted.policy.yolo, trusted.policy.log, actions(trusted, ...calls)]).toEqual([
+  expect([trusted.policy.defaultMode === "yolo", trusted.policy.log, actions(trusted, ...calls)]).toEqual([
     true,
     false,
     "allow allow allow",
@@ -113,10 +113,10 @@ test("an approval lifts an ask, and never a denial or the question about a polic
 
 test.each([
   [bash("rm -rf build"), "bash rm -rf build"],
-  [bash("npm run build -- --watch"), "bash npm run build *"],
+  [bash("npm run build -- --watch"), "bash npm run *"],
   [bash("git -C . commit -m x"), "bash git commit *"],
   [bash("git push origin main"), "bash git push origin main"],
-  [bash("python x.py"), "bash python x.py"],
+  [bash("python x.py"), "bash python x.py *"],
   [bash("cat $X"), "unchecked cat $X"],
   [bash("FOO=1 ls"), "variable FOO=1"],
   [write("src/a.ts"), "write src/*"],
@@ -150,7 +150,7 @@ test("a mistake never widens access", () => {
     expect.stringContaining('"colour" is unknown'),
     expect.stringContaining('"yoloMode" must be true or false'),
   ]);
-  expect([extra.action(...write("a")), extra.policy.yolo]).toEqual(["allow", false]);
+  expect([extra.action(...write("a")), extra.policy.defaultMode]).toEqual(["allow", "default"]);
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { type Dirent, opendirSync, readdirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
-import { matchesGlob } from "../policy/wildcard.ts";
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
 import { absolute, followLinks, isFolder, statOf } from "./paths.ts";
 import { resultOf, type Work } from "./slices.ts";
 

@@ -28,9 +28,17 @@ export interface Call {
   resumedAgent?: string;
 }
 
+const lastVerdicts = new WeakMap<Workspace, Promise<unknown>>();
+
 /** Allows, asks about or denies one tool call. It reads the disk, and changes nothing. */
 export function judge(call: Call, context: JudgeContext): Promise<Verdict> {
-  return inSlices(judging(call, context));
+  // A session's verdicts come in the order of its calls, so that its questions do.
+  const verdict = Promise.resolve(lastVerdicts.get(context.workspace)).then(() => inSlices(judging(call, context)));
+  lastVerdicts.set(
+    context.workspace,
+    verdict.catch(() => undefined),
+  );
+  return verdict;
 }
 
 /** The same verdict, for a caller that has no event loop to keep free. */

@@ -1,40 +1,61 @@
 import type { Work } from "../disk/slices.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import type { Effect, Run, Search } from "../shell/effects.ts";
+import { hidesMeaning } from "../shell/variables.ts";
 import { fileChecks } from "./files.ts";
 import { grantChecks, isGranted, notGranted } from "./granted.ts";
+import { hiddenMatch } from "./hidden-matches.ts";
 import { searchChecks } from "./searches.ts";
 import { otherSpellings } from "./spelling.ts";
+import { type Stem, stemOf } from "./stems.ts";
 import {
   APPLIES,
   type Approval,
   ASKS,
   type Check,
+  type Finding,
+  findingOf,
   type JudgeContext,
-  listsFor,
   PASSES,
-  passesEdits,
-  verdictOf,
+  rulingFor,
 } from "./verdict.ts";
 
 const BASH = ["bash"];
+const PACKAGE_FOLDERS = "(reading in a toolchain's package folders)";
 const MAX_REMEMBERED = 2000;
 
 /** The checks for the effects of a call. `command` is its whole text, if it has one. */
 export function* effectChecks(effects: Effect[], command: string, context: JudgeContext): Work<Check[]> {
   const checks = grantChecks(effects, command, context);
-  let onlyEdits = true;
+  const hasEditor = effects.some((effect) => effect.kind === "run" && effect.impact === "edits");
+  const asWrites: Finding[] = [];
   // Commands come first, so that a verdict names the command before the files that it touches.
   for (const effect of effects.toSorted((a, b) => Number(b.kind === "run") - Number(a.kind === "run"))) {
     const own = effect.kind === "search" ? yield* searchChecks(effect, context) : checksOf(effect, command, context);
     for (const check of own) checks.push(check);
-    // Accept-edits mode lets `cp` and its like make only the changes that it would let the write tool make.
-    if (onlyEdits && passesEdits(context.mode) && effect.kind === "file" && effect.access === "change") {
-      onlyEdits = verdictOf(fileChecks(effect.path, "write", context), context).action === "allow";
+    if (hasEditor && effect.kind === "file" && effect.access === "change") {
+      for (const check of fileChecks(effect.path, "write", context)) asWrites.push(findingOf(check, context));
     }
     yield;
   }
-  return onlyEdits ? checks : checks.map((check) => ({ ...check, edits: false }));
+  return hasEditor ? checks.map(asEditor(asWrites)) : checks;
+}
+
+/**
+ * `cp`, `mv` and their like may make the changes that the mode or an approval lets the write tool make, and no others.
+ * `asWrites` is what that tool would be told.
+ */
+function asEditor(asWrites: Finding[]): (check: Check) => Check {
+  const stopped = asWrites.filter(({ action }) => action !== "allow");
+  const isApproved = stopped.length === 0 && asWrites.some(({ by }) => by === "approved");
+  const folder = stopped.find(({ offer }) => offer?.surface === "write")?.offer;
+  const isOneFolder = folder && !folder.exact && stopped.every(({ offer }) => offer?.pattern === folder.pattern);
+  return (check) => {
+    if (!check.edits || check.surfaces !== BASH) return check;
+    if (isApproved) return { ...check, approved: true };
+    const offer = isOneFolder && check.offer?.exact ? folder : check.offer;
+    return { ...check, edits: stopped.length === 0, offer, approvedOn: BASH };
+  };
 }
 
 function checksOf(effect: Exclude<Effect, Search>, command: string, context: JudgeContext): Check[] {
@@ -57,7 +78,8 @@ function checksOf(effect: Exclude<Effect, Search>, command: string, context: Jud
     case "variable": {
       const { assignment, source } = effect;
       const appliesTo = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern);
-      const otherwise = { action: "ask", by: "variable" } as const;
+      const passes = allowsEveryCommand(context) && !hidesMeaning(assignment.replace(/=.*/s, ""));
+      const otherwise = passes ? PASSES : ({ action: "ask", by: "variable" } as const);
       return [
         {
           ...about(assignment),
@@ -71,6 +93,16 @@ function checksOf(effect: Exclude<Effect, Search>, command: string, context: Jud
     }
     case "unknown": {
       const check = unknownCheck(effect, command);
+      if (effect.cause === "packageFolder")
+        return [
+          {
+            ...check,
+            changes: false,
+            group: PACKAGE_FOLDERS,
+            offer: { surface: "unchecked", pattern: PACKAGE_FOLDERS },
+          },
+        ];
+      if (effect.cause === "otherRepository" && allowsEveryCommand(context)) return [{ ...check, otherwise: PASSES }];
       // Where the walk gave up, the rules still see the text.
       return ["size", "depth", "syntax"].includes(effect.cause)
         ? [check, { ...about(command), appliesTo: ({ action }) => action !== "ask" }]
@@ -102,11 +134,11 @@ function unknownCheck({ cause, source }: Omit<Extract<Effect, { kind: "unknown" 
   };
 }
 
-function runChecks(run: Run, command: string, { policy }: JudgeContext): Check[] {
-  const { words, impact, knownWords, source } = run;
+function runChecks(run: Run, command: string, context: JudgeContext): Check[] {
+  const { words, impact, source } = run;
   const text = words.join(" ");
   const needsRule = impact !== "nothing" && !run.covered;
-  const resembles = otherSpellings(words);
+  const resembles = otherSpellings(words, run.cwd, context.workspace);
   const check: Check = {
     subject: source,
     surfaces: BASH,
@@ -114,50 +146,36 @@ function runChecks(run: Run, command: string, { policy }: JudgeContext): Check[]
     resembles: ({ forms }) => forms.some(resembles),
     appliesTo: needsRule ? APPLIES.all : APPLIES.exceptions,
     otherwise: !needsRule ? PASSES : impact === "reads" ? { action: "allow", by: "reads" } : ASKS,
-    changes: impact === "edits" || impact === "anything",
+    changes: impact === "edits" || (impact === "anything" && !run.covered),
     edits: impact === "edits",
-    offer: offerFor(run),
+    ...offerFor(run),
   };
+  const checks = [check];
   // An allow for `git -C *` must not lift a denial of `git push *`.
-  const hasGlobalOptions = text !== run.spellings[0];
-  const checks = hasGlobalOptions
-    ? [
-        check,
-        {
-          ...check,
-          values: [text],
-          appliesTo: (rule: Rule) => !isCatchAll(rule) && rule.action !== "ask",
-          otherwise: PASSES,
-        },
-      ]
-    : [check];
-  if (knownWords === undefined || knownWords === 0) return checks;
-  // `git $action` may turn out to be what a rule forbids.
-  const start = `${words.slice(0, knownWords).join(" ")} `;
-  const mayMatch = ({ action, pattern }: Rule): boolean =>
-    action !== "allow" && pattern.startsWith(start) && pattern !== `${start}*`;
-  const mayBeForbidden = listsFor(policy.rules, BASH).some((rules) => rules.some(mayMatch));
-  return mayBeForbidden ? [...checks, unknownCheck({ cause: "argument", source }, command)] : checks;
+  if (text !== run.spellings[0]) {
+    const appliesTo = (rule: Rule): boolean => !isCatchAll(rule) && rule.action !== "ask";
+    checks.push({ ...check, values: [text], appliesTo, otherwise: PASSES });
+  }
+  const cause = hiddenMatch(run, context);
+  return cause ? [...checks, unknownCheck({ cause, source }, command)] : checks;
 }
 
-/** Commands whose further arguments do not change what kind of thing they do. */
-const ROUTINE = new RegExp(
-  `^(${[
-    String.raw`(npm|pnpm|yarn|bun) (test|run [\w:.-]+|build|lint|typecheck|outdated|view)`,
-    "((npx|bunx|pnpm exec|uv run|poetry run|python3? -m) )?(vitest|jest|tsc|eslint|prettier|biome|pytest|ruff|mypy|black)",
-    "(cargo|go|dotnet|swift) (build|test|check|clippy|fmt|vet|doc)",
-    "git (add|commit|fetch|status|diff|log|show|blame|grep)",
-    "gh (pr|issue|run) (view|list|diff|checks|status)",
-    "docker (ps|images|logs)|kubectl (describe|logs)|mkdir|touch",
-  ].join("|")})(?= |$)`,
-);
+/** The narrowest pattern that saves asking again, or else the exact command. */
+function offerFor({ words, impact, group }: Run): Pick<Check, "offer" | "group" | "isOfGroup" | "notApprovedBy"> {
+  const exact = exactly("bash", words.join(" "));
+  if (group) return { group, offer: { surface: "bash", pattern: group } };
+  const isReader = impact === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg)$/.test(words[0] ?? "");
+  const stem: Stem | undefined = isReader ? { text: words[0] ?? "" } : stemOf(words);
+  if (!stem || /[*?…]/.test(stem.text)) return { offer: exact };
+  const pattern = `${stem.text} *`;
+  if (stem.risky) return { offer: exact, notApprovedBy: pattern };
+  const isOfGroup = (other: Approval): boolean => stemOf(other.pattern.split(" "))?.group === stem.group;
+  return { offer: { surface: "bash", pattern }, group: stem.group, isOfGroup };
+}
 
-/** The narrowest pattern that saves asking again. Anything not known to be routine is offered exactly. */
-function offerFor({ words, impact }: Run): Approval | undefined {
-  const text = words.join(" ");
-  const stem =
-    ROUTINE.exec(text)?.[0] ?? (impact === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg) /.exec(text)?.[1]);
-  return stem ? { surface: "bash", pattern: `${stem} *` } : exactly("bash", text);
+/** Where every program may run, a variable or a repository's settings can make one do nothing that it could not. */
+function allowsEveryCommand({ policy }: JudgeContext): boolean {
+  return rulingFor({ ...about(""), appliesTo: isCatchAll, otherwise: ASKS }, policy).action === "allow";
 }
 
 /** A shell that is not parsed. Rules match its whole text, and a denial any one of its statements. */

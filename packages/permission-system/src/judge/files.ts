@@ -24,7 +24,7 @@ import {
   verdictOf,
 } from "./verdict.ts";
 
-/** A pattern that stands for every temporary file. */
+const PROJECT_FILES = "(all files of the project)";
 const TEMPORARY_FILES = "(temporary files)";
 
 interface Target {
@@ -182,7 +182,7 @@ function outsideTheProject(use: Use): Gate | false {
     surfaces: ["external_directory", surface],
     appliesTo: free ? APPLIES.exceptions : APPLIES.all,
     otherwise: free || (temporary && side === "read") ? PASSES : { action: "ask", by: "outside" },
-    alsoApprovedOn: "external_directory_write",
+    approvedOn: [surface, "external_directory_write"],
     ...offerFor(surface, use),
   };
 }
@@ -190,7 +190,8 @@ function outsideTheProject(use: Use): Gate | false {
 function writeRules(use: Use): Gate | false {
   const { access, tool = "write", real } = use;
   if (access !== "write" && access !== "delete") return false;
-  const edits = access === "write" && real.inside && !isGitInternal(real.path);
+  const isWorkedOn = real.inside || use.policy.workingFolders.some((folder) => under(folder, real.path));
+  const edits = access === "write" && isWorkedOn && !isGitInternal(real.path);
   return {
     surfaces: [tool],
     appliesTo: APPLIES.all,
@@ -226,7 +227,9 @@ function otherToolsRules(surface: "read" | "write" | "edit"): (use: Use) => Gate
   };
 }
 
-function protectedFiles({ access, side, real, alias, workspace, policy }: Use): Gate | false {
+function protectedFiles({ access, side, real, alias, workspace, policy, temporary }: Use): Gate | false {
+  // A scratch project has no say in this session.
+  if (temporary && !policy.files.includes(real.path) && !under(workspace.agentDir, real.path)) return false;
   if (side !== "write" || ![real, alias].some((one) => one && isProtected(workspace, one.path, policy))) return false;
   const by = changes(access) ? "protected" : "mentionsProtected";
   return { surfaces: ["protected"], appliesTo: APPLIES.none, otherwise: { action: "ask", by } };
@@ -241,10 +244,10 @@ function skills({ access, side, real, workspace }: Use): Gate | false {
  * What one answer covers: all temporary files, another repository, or the top-level folder of the project. Where that
  * would be too wide it is the file's own folder, and else the file.
  */
-function offerFor(surface: string, use: Use): Pick<Check, "offer" | "group" | "notApprovedBy"> {
+function offerFor(surface: string, use: Use): Pick<Check, "offer" | "group" | "isOfGroup" | "notApprovedBy"> {
   const { real, isFolder, side, temporary, workspace } = use;
   const [name = real.path] = real.names;
-  const own = isFolder && surface !== "write" ? name : dirname(name);
+  const own = (isFolder || (use.access === "list" && !use.exists)) && surface !== "write" ? name : dirname(name);
   const isNarrow = (folder: string): boolean =>
     !/[*?]/.test(folder) &&
     (real.inside
@@ -258,7 +261,10 @@ function offerFor(surface: string, use: Use): Pick<Check, "offer" | "group" | "n
     return { offer: approvalOf(), notApprovedBy: wide && basename(wide) !== ".git" ? `${wide}/*` : undefined };
   }
   if (temporary) return { offer: { surface, pattern: TEMPORARY_FILES }, group: TEMPORARY_FILES };
-  return { offer: approvalOf([wide, own].find((folder) => folder && isNarrow(folder))) };
+  const offer = approvalOf([wide, own].find((folder) => folder && isNarrow(folder)));
+  return real.inside
+    ? { offer, group: PROJECT_FILES, isOfGroup: ({ pattern }) => !/^[/~$(]/.test(pattern) }
+    : { offer };
 }
 
 function repositoryOf(path: string): string | undefined {

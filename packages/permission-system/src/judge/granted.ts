@@ -4,7 +4,7 @@ import type { Effect } from "../shell/effects.ts";
 import { APPLIES, type Check, fits, type JudgeContext } from "./verdict.ts";
 
 /** What stays unknown in these cases is only an argument of a command that was checked. */
-const UNKNOWN_ARGUMENT = /^(path|secretVariable)$/;
+const UNKNOWN_ARGUMENT = /^(path|packageFolder|secretVariable)$/;
 
 export const isGranted = (spellings: string[], lists: string[][]): boolean =>
   lists.every((patterns) => fits(patterns, spellings));

@@ -1,5 +1,9 @@
-import { basename } from "node:path";
-import { matchesPattern } from "../policy/wildcard.ts";
+import { basename, resolve } from "node:path";
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
+import { followLinks, MAX_PATH, under } from "../disk/paths.ts";
+import { formsOf } from "../policy/rules.ts";
+import type { Workspace } from "../policy/workspace.ts";
+import { plainNames } from "../shell/programs/index.ts";
 
 /** Words that mean the same, by the command that they follow. The first of each group is its usual form. */
 const SYNONYMS: Record<string, string[]> = {
@@ -43,7 +47,7 @@ function partsOf(program: string, words: string[], synonyms: string[][]): Parts 
     if (index === dashes) continue;
     if (!/^-./.test(word) || (dashes >= 0 && index > dashes)) {
       const mayBeValue = parts.starts.at(-1) === parts.operands.length && /^-[^=]+$/.test(words[index - 1] ?? "");
-      parts.operands.push(usual(word).replace(/^\.\/(?=.)|(?<=.)\/$/g, ""));
+      parts.operands.push(usual(word).replace(/^\.\/(?=[^*?])|(?<=.)\/$/g, ""));
       if (mayBeValue && parts.starts.length < 8) parts.starts.push(parts.operands.length);
     } else if (/^-[a-z]+$/i.test(word) && !ONE_DASH.test(program)) {
       parts.flags.push(...[...word.slice(1)].map((letter) => usual(`-${letter}`)));
@@ -56,39 +60,91 @@ function partsOf(program: string, words: string[], synonyms: string[][]): Parts 
 
 /**
  * Tests whether a pattern means this command in another spelling: the program by another path or with a version, flags
- * in another order or form, or options before the subcommand.
+ * in another order or form, options before the subcommand, or a path written another way.
  */
-export function otherSpellings([written = "", ...args]: string[]): (pattern: string) => boolean {
-  const program = basename(written)
-    .toLowerCase()
-    .replace(/\.exe$/, "");
-  const tests = [...new Set([program, program.replace(/^(python|pip)[\d.]+$/, "$1")])].map((name) =>
-    spellingsOf(name, args),
-  );
-  return (pattern) => tests.some((test) => test(pattern));
-}
-
-function spellingsOf(program: string, args: string[]): (pattern: string) => boolean {
-  let read: { synonyms: string[][]; command: Parts } | undefined;
+export function otherSpellings(
+  [written = "", ...args]: string[],
+  cwd: string,
+  workspace: Workspace,
+): (pattern: string) => boolean {
+  const names = plainNames(written);
+  // `pip3` and `pip` are one program nearly everywhere.
+  if (/^(pip|python)$/.test(names[0] ?? "")) names.push(`${names[0]}3`);
+  const program = names.find((name) => Object.hasOwn(SYNONYMS, name) || name === "git") ?? names[0] ?? "";
+  let read: ReturnType<typeof readCommand> | undefined;
+  const means = pathMatcher(cwd, workspace);
   return (pattern) => {
-    if (!pattern.startsWith(program) || (pattern.length > program.length && pattern[program.length] !== " "))
-      return false;
-    if (matchesPattern(pattern, [program, ...args].join(" "))) return true;
+    const [start = "", ...words] = pattern.split(/ +/);
+    const isProgram = start.includes("/")
+      ? written.includes("/")
+        ? means(start, resolve(workspace.startedIn, written))
+        : /\/s?bin\//.test(start) && names.includes(basename(start))
+      : names.some((name) => matchesPattern(start, name));
+    if (!isProgram || /^\*+$/.test(start)) return false;
+    if (matchesPattern(["_", ...words].join(" "), ["_", ...args].join(" "))) return true;
     read ??= readCommand(program, args);
     const { command } = read;
-    const words = pattern.split(/ +/).slice(1);
     const wanted = partsOf(program, words, read.synonyms);
     const hasFlag = (flag: string): boolean =>
       command.flags.some((given) => matchesPattern(flag, given) || given.startsWith(`${flag}=`));
     if (!wanted.flags.every(hasFlag)) return false;
     if (!pattern.includes("*") && command.flags.some((flag) => !wanted.flags.includes(flag))) return false;
+    // An operand that means a path of the pattern is given the pattern's own text, which the pattern matches.
+    const paths = wanted.operands.filter((operand) => !operand.startsWith("*"));
+    const takesAll = /^(rm|rmdir|shred)$/.test(program);
+    const operands = command.operands.map((operand) =>
+      paths.includes(operand) ? operand : (paths.find((path) => means(path, operand, takesAll)) ?? operand),
+    );
     // In `git push --force*` the star stands for the operands too.
     const open = pattern.endsWith("*") && words.at(-1)?.startsWith("-") ? ["*"] : [];
-    const operands = [program, ...wanted.operands, ...open].join(" ").replace(/( \*)+/g, " *");
-    // With `rm` and its like, each operand is a target of its own.
-    const each = /^(rm|rmdir|shred)$/.test(program) ? command.operands.map((operand) => [operand]) : [];
-    const readings = [...command.starts.map((start) => command.operands.slice(start)), ...each];
-    return readings.some((reading) => matchesPattern(operands, [program, ...reading].join(" ")));
+    const whole = ["_", ...wanted.operands, ...open].join(" ").replace(/( \*)+/g, " *");
+    // Where the pattern ends in a path, any of the command's further operands may be that path.
+    const at = wanted.operands.findLastIndex((operand) => operand !== "*");
+    const anyOrder = takesAll || /[/~=]/.test(wanted.operands[at] ?? "");
+    const lead = operands.slice(0, Math.max(0, at));
+    const each = anyOrder ? operands.slice(lead.length).map((operand) => [...lead, operand]) : [];
+    const readings = [...command.starts.map((from) => operands.slice(from)), ...each];
+    return readings.some((reading) => matchesPattern(whole, ["_", ...reading].join(" ")));
+  };
+}
+
+/** Tests whether an operand names a path that a word of a pattern names. `orAbove` counts the folders that hold it. */
+function pathMatcher(
+  cwd: string,
+  { home, project, startedIn }: Workspace,
+): (word: string, operand: string, orAbove?: boolean) => boolean {
+  const forms = new Map<string, string[]>();
+  const formsFor = (word: string): string[] => {
+    const anchored = /^(~|\$HOME|\$\{HOME\})(\/|$)/.test(word)
+      ? [word]
+      : [startedIn, project.checkout].map((base) => resolve(base, word));
+    return (
+      forms.get(word) ??
+      forms
+        .set(
+          word,
+          anchored.flatMap((form) => formsOf(form, home)),
+        )
+        .get(word) ??
+      []
+    );
+  };
+  return (word, operand, orAbove = false) => {
+    if (!operand || operand.length > MAX_PATH) return false;
+    const written = resolve(cwd, operand);
+    return [written, followLinks(written)].some((path) =>
+      formsFor(word).some((form) => {
+        const folder = form.replace(/\/?[^/]*[*?].*/s, "") || "/";
+        // `rm -rf /*` and `rm -rf ~/*` were not written for `rm -rf build`, though the project lies there too.
+        const isInProject = path !== project.checkout && under(project.checkout, path);
+        if (isInProject && under(project.checkout, folder) === undefined && folder !== form) return false;
+        return (
+          matchesPattern(form, path) ||
+          matchesPattern(form, `${path}/`) ||
+          (orAbove && !!under(path, folder) && word.includes("/"))
+        );
+      }),
+    );
   };
 }
 

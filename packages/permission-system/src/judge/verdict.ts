@@ -1,8 +1,8 @@
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import type { Cause } from "../causes.ts";
 import type { Mode } from "../policy/modes.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ACTIONS, type Action, formsOf, isCatchAll, isFallback, type Rule, type RuleSets } from "../policy/rules.ts";
-import { matchesPattern } from "../policy/wildcard.ts";
 import type { Workspace } from "../policy/workspace.ts";
 
 /** A person's yes, kept for later calls. */
@@ -30,6 +30,8 @@ export interface Check {
   values: string[];
   /** A name for all calls of its kind, such as `gh (queries)`. Only a pattern that is this very text matches it. */
   group?: string;
+  /** Whether an earlier approval was for another call of its group. If one was, the whole group is offered. */
+  isOfGroup?(approval: Approval): boolean;
   /** `values` are in lower case, and patterns match in any. */
   ignoresCase?: boolean;
   /** A looser match, for rules that restrict. */
@@ -39,10 +41,12 @@ export interface Check {
   /** What holds when none of them matches. */
   otherwise: { action: Action; by: Cause };
   offer?: Approval;
-  /** Another surface whose approvals count, as one for writing does for reading. */
-  alsoApprovedOn?: string;
+  /** The surfaces whose approvals count. By default, that of the offer. */
+  approvedOn?: string[];
   /** A pattern that is offered for harmless calls and would match this one, which is not harmless. */
   notApprovedBy?: string;
+  /** Approvals on another surface have been found to cover it. */
+  approved?: boolean;
   /** It is not known to only read. */
   changes?: boolean;
   /** It is a write inside the project. */
@@ -125,13 +129,15 @@ export function findingOf(check: Check, { policy, mode, approvals, workspace }: 
   if (passesEdits(mode) && check.edits && !(typeof by === "object" && by.insists))
     return { action: "allow", subject, by: "acceptEditsMode" };
   const covers = ({ surface, pattern, exact }: Approval): boolean =>
-    (surface === offer?.surface || surface === check.alsoApprovedOn) &&
+    (check.approvedOn ?? [offer?.surface]).includes(surface) &&
     pattern !== check.notApprovedBy &&
     (pattern === check.group ||
       (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values)));
-  return approvals().some(covers)
-    ? { action: "allow", subject, by: "approved" }
-    : { action, subject, by, offer, surface: check.surfaces.at(-1) };
+  if (check.approved || approvals().some(covers)) return { action: "allow", subject, by: "approved" };
+  const isSecond =
+    offer && check.group && approvals().some((one) => one.surface === offer.surface && check.isOfGroup?.(one));
+  const offered = isSecond ? { surface: offer.surface, pattern: check.group as string } : offer;
+  return { action, subject, by, offer: offered, surface: check.surfaces.at(-1) };
 }
 
 type Ruling = Pick<Finding, "action" | "by">;

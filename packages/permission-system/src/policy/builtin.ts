@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import { statOf, under } from "../disk/paths.ts";
 import { type Policy, policyFiles } from "./load.ts";
-import { matchesPattern } from "./wildcard.ts";
 import type { Workspace } from "./workspace.ts";
 
 export { isSecret } from "@pi-kin/prompt-sections/secrets";

@@ -1,9 +1,9 @@
 // The paths in Claude Code's Read and Edit rules, which are gitignore patterns with an anchor of their own.
 import { join, resolve } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
 import { under } from "../disk/paths.ts";
 import type { Rule } from "./rules.ts";
-import { matchesGlob } from "./wildcard.ts";
 
 export interface Anchors {
   home: string;

@@ -1,8 +1,9 @@
 // Translates one of Claude Code's permission rules, such as `Bash(npm test:*)`, into ours.
+
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import { type Anchors, pathMatcher } from "./claude-paths.ts";
 import type { ToolCall } from "./policy.ts";
 import { type Action, formsOf, type Rule } from "./rules.ts";
-import { matchesPattern } from "./wildcard.ts";
 
 /** A rule, without its action and its file. With `when`, it holds for the calls that pass that test. */
 export type Translated = Pick<Rule, "surface" | "pattern" | "forms" | "only"> & { when?(call: ToolCall): boolean };

@@ -3,6 +3,7 @@ import { isFolder } from "../disk/paths.ts";
 import { type Arg, type Invocation, literal, UNKNOWN } from "./effects.ts";
 import { each, parseOptions } from "./options.ts";
 import { type State, withParams, withVariable } from "./state.ts";
+import { argOf } from "./unknowns.ts";
 import { hidesCommand } from "./variables.ts";
 
 /** A command that changes the shell itself. It needs no rule, and gives the states that can follow it. */
@@ -22,7 +23,7 @@ function changeFolder(call: Invocation, state: State, target: Arg): State[] {
 
 function remembered(state: State, name: string): Arg {
   const text = state.variables.get(name);
-  return { text: text ?? `$${name}`, known: text !== undefined };
+  return text === undefined ? { text: `$${name}`, known: false } : argOf(text);
 }
 
 const cd: Builtin = (call, state) => {
@@ -43,7 +44,12 @@ const declare: Builtin = (call, state) => {
       const [, name, append, text] = /^(\w+)(?:(\+|\[.*\])?=(.*))?$/s.exec(arg.text) ?? [];
       if (!name) call.markUnknown("shell");
       if (!name) return next;
-      const value = text === undefined ? remembered(next, name) : { text, known: arg.known && !append };
+      const value =
+        text === undefined
+          ? remembered(next, name)
+          : (arg.known || arg.shaped) && !append
+            ? argOf(text)
+            : { text, known: false };
       call.variable(name, value, exported);
       return withVariable(next, name, value);
     }, state),
@@ -71,7 +77,7 @@ export const BUILTINS: Record<string, Builtin> = {
     // One name gets a whole line, and so stands for every line of the input.
     const [only, second] = names;
     const lines = only && !second && call.name !== "getopts" ? call.stdin?.lines() : undefined;
-    return [only && lines ? withVariable(next, only.text, literal(lines.join("\n"))) : next];
+    return [only && lines ? withVariable(next, only.text, argOf(lines.join("\n"))) : next];
   }),
   unset: (call, state) => {
     const kept = [...state.functions].filter(([name]) => !call.args.some(({ text }) => text === name));

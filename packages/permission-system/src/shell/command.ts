@@ -2,11 +2,21 @@ import { basename, dirname, relative, resolve } from "node:path";
 import type { SyntaxNode } from "unbash";
 import { absolute, isFolder, MAX_PATH } from "../disk/paths.ts";
 import { BUILTINS } from "./builtins.ts";
-import { type Arg, type Behaviour, type Effect, type Invocation, literal, type Output, UNKNOWN } from "./effects.ts";
+import {
+  type Access,
+  type Arg,
+  type Behaviour,
+  type Effect,
+  type Invocation,
+  literal,
+  type Output,
+  UNKNOWN,
+} from "./effects.ts";
 import { joinArgs, parseOptions } from "./options.ts";
 import { programNamed } from "./programs/index.ts";
 import { agreeing, type State, settled, withParams, withVariable } from "./state.ts";
-import { hidesCommand, holdsSecret, isHarmless } from "./variables.ts";
+import { mayBeFlag, PACKAGE_FOLDER, readable } from "./unknowns.ts";
+import { hidesCommand, holdsCommand, holdsSecret, isHarmless } from "./variables.ts";
 
 /** What a simple command needs from the walk around it. */
 export interface Context {
@@ -16,6 +26,7 @@ export interface Context {
   source: string;
   depth: number;
   piped: boolean;
+  filtered?: boolean;
   stdin?: Output;
   covered: boolean;
   /** The states in which `return`, `break` or `continue` was met. */
@@ -46,18 +57,27 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
   const behaviour: Behaviour = after ? { impact: "nothing" } : programNamed(name)(call);
   const { impact } = behaviour;
   if (impact === "reads" && args.some(holdsSecret)) call.markUnknown("secretVariable");
+  // In `head -n $n`, the value may hold a flag or a file's name as well.
+  const isTrusted = impact === "reads" || impact === "edits";
+  if (isTrusted && !behaviour.takesAnyText && args.some(({ splits }) => splits)) call.markUnknown("path");
   if (impact !== "nothing") call.file(literal("."), "list");
 
   const shown = [{ ...program, text: name }, ...(behaviour.args ?? args)];
-  const firstUnknown = shown.findIndex(({ known }) => !known);
-  const spellings = [name, ...otherNames].map((text) => joinArgs([literal(text), ...args]).text);
+  // A quoted word after a flag is taken for that flag's value.
+  const isValue = (arg: Arg, at: number): boolean => !arg.splits && /^-[^=]+$/.test(shown[at - 1]?.text ?? "");
+  const unknowns = shown.flatMap((arg, at) =>
+    arg.known ? [] : { at, mayBeFlag: mayBeFlag(arg) && !isValue(arg, at) },
+  );
+  const spellings = [name, ...otherNames].map((text) => readable(joinArgs([literal(text), ...args]).text));
   const movedAway = name.includes("/") && state.cwd !== context.startedIn;
   context.emit({
     kind: "run",
-    source: typed ?? joinArgs(words).text,
-    words: shown.map(({ text }) => text),
+    source: typed ?? readable(joinArgs(words).text),
+    words: shown.map(({ text }) => readable(text)),
     spellings: typed && !movedAway ? [...spellings, typed] : spellings,
-    knownWords: firstUnknown < 0 ? undefined : firstUnknown,
+    unknowns,
+    group: impact === "queries" ? `${name} (queries)` : behaviour.group,
+    carries: behaviour.carries,
     cwd: state.cwd,
     impact,
     covered: context.covered,
@@ -99,12 +119,17 @@ function runInShell(call: Invocation, state: State, context: Context): State[] |
 export function invocationOf(name: string, args: Arg[], state: State, context: Context): Invocation {
   const { emit, source } = context;
   const markUnknown: Invocation["markUnknown"] = (cause) => emit({ kind: "unknown", cause, source });
-  const pathsOf = ({ text, known }: Arg, cwd: string, removes?: boolean): string[] => {
+  const pathsOf = ({ text, known, shaped }: Arg, cwd: string, use: Access | "remove"): string[] => {
     // A variable that stands for any line of a listing holds all of them.
     const paths = text.split("\n").filter((path) => path && path !== "-");
-    if (!known || paths.some((path) => path.length > MAX_PATH))
-      emit({ kind: "unknown", cause: "path", source, removes });
-    return paths.filter((path) => path.length <= MAX_PATH).map((path) => absolute(cwd, path));
+    const inPackages =
+      shaped &&
+      (use === "read" || use === "list") &&
+      paths.every((path) => path.startsWith(PACKAGE_FOLDER) && !/\.[.*?[]/.test(path.replace(/\w\.[*?[]/g, "")));
+    if (!known || paths.some((path) => path.length > MAX_PATH)) {
+      emit({ kind: "unknown", cause: inPackages ? "packageFolder" : "path", source, removes: use === "remove" });
+    }
+    return paths.filter((path) => path.length <= MAX_PATH).map((path) => absolute(cwd, readable(path)));
   };
   const inner = (how: Parameters<Invocation["run"]>[1] = {}): [State, Context] => [
     { ...settled(state), cwd: how.cwd ?? state.cwd, functions: new Map() },
@@ -115,25 +140,28 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
     args,
     cwd: state.cwd,
     piped: context.piped,
+    filtered: context.filtered,
     stdin: context.stdin,
     markUnknown,
     file(arg, access, cwd = state.cwd) {
-      for (const path of pathsOf(arg, cwd)) {
+      for (const path of pathsOf(arg, cwd, access)) {
         // What is known of a name can still be denied, as in "$dir/.env".
         if (arg.known || access !== "list")
           emit({ kind: "file", path, access, partial: !arg.known, redirected: !name });
       }
     },
     remove(arg, access) {
-      for (const path of pathsOf(arg, state.cwd, true))
+      for (const path of pathsOf(arg, state.cwd, "remove"))
         emit({ kind: "file", path, access, partial: !arg.known, removedBy: source });
     },
     search(arg, search, cwd = state.cwd) {
-      for (const root of pathsOf(arg, cwd).filter(isFolder)) emit({ kind: "search", root, ...search });
+      for (const root of pathsOf(arg, cwd, search.access === "read" ? "read" : "remove").filter(isFolder))
+        emit({ kind: "search", root, ...search });
     },
     variable(variable, value, exported = true) {
       if (!isHarmless(variable, value, exported)) {
-        emit({ kind: "variable", assignment: `${variable}=${value.text}`, source });
+        emit({ kind: "variable", assignment: `${variable}=${readable(value.text)}`, source });
+        if (holdsCommand(variable)) this.script(value, { covered: true });
       }
       if (value.known && hidesCommand(value.text)) markUnknown("script");
     },
@@ -141,8 +169,8 @@ export function invocationOf(name: string, args: Arg[], state: State, context: C
     script(text, how = {}) {
       if (!text.known) markUnknown("script");
       const [start, within] = inner(how);
-      // Which variables another shell inherits is not tracked, so it knows only the home folder.
-      const variables = new Map([...start.variables].filter(([key]) => key === "HOME"));
+      // Which variables another shell inherits is not tracked, so it knows only who the user is.
+      const variables = new Map([...start.variables].filter(([key]) => /^(HOME|USER|LOGNAME)$/.test(key)));
       within.script(text.text, withParams({ ...start, variables }, how.params));
     },
   };

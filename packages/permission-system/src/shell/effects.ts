@@ -6,6 +6,8 @@ export type Impact =
   /** A no-op, or a wrapper whose inner command is judged. It needs no rule. */
   | "nothing"
   | "reads"
+  /** It only asks a server, with the user's credentials. */
+  | "queries"
   /** It only makes or changes the files that it names. */
   | "edits"
   | "anything";
@@ -30,8 +32,12 @@ export interface Run {
   words: string[];
   /** Other spellings that mean exactly this. */
   spellings: string[];
-  /** How many leading words are known, where some are not. */
-  knownWords?: number;
+  /** The words that are not known, by their index. */
+  unknowns: { at: number; mayBeFlag: boolean }[];
+  /** A name for all commands of its kind, such as `gh (queries)`. */
+  group?: string;
+  /** The code or the arguments that it may run in a way that the table does not know. */
+  carries?: string;
   cwd: string;
   impact: Impact;
   /** It runs under a command such as `sudo` or `npx`, whose rule covers it. */
@@ -73,13 +79,17 @@ export type Effect =
 export interface Arg {
   text: string;
   known: boolean;
+  /** It is not known, but is one word, with stand-ins for its unknown parts. See unknowns.ts. */
+  shaped?: boolean;
+  /** It is not known, and may become several words. */
+  splits?: boolean;
   /** `find` or `xargs` supplied it. Nobody named this file. */
   found?: boolean;
 }
 
 export const literal = (text: string): Arg => ({ text, known: true });
-export const foundArg = (text: string): Arg => ({ text, known: true, found: true });
-export const UNKNOWN: Arg = { text: "…", known: false };
+
+export const UNKNOWN: Arg = { text: "…", known: false, splits: true };
 
 /** What a command prints. */
 export interface Output {
@@ -98,6 +108,8 @@ export interface Invocation {
   cwd: string;
   /** Its input comes from a pipe or a redirection. */
   piped: boolean;
+  /** It prints the environment into a filter that lets no secret through. */
+  filtered?: boolean;
   stdin?: Output;
   file(path: Arg, access: Access, cwd?: string): void;
   /** Like `file`, for a file that is deleted or emptied. */
@@ -122,6 +134,10 @@ export interface Behaviour {
   output?: Output;
   /** The arguments as rules should see them. */
   args?: Arg[];
+  /** No argument could make it open a file or run a program. */
+  takesAnyText?: boolean;
+  group?: Run["group"];
+  carries?: Run["carries"];
 }
 
 export type Program = (call: Invocation) => Behaviour;

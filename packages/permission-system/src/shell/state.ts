@@ -1,6 +1,7 @@
 import type { SyntaxNode } from "unbash";
 import type { Arg, Output } from "./effects.ts";
 import { MAX_VARIABLES } from "./limits.ts";
+import { SOME_NUMBER } from "./unknowns.ts";
 
 /** One way that the shell could stand at a point of a script. */
 export interface State {
@@ -16,7 +17,7 @@ export interface State {
 
 export function withVariable(state: State, name: string, value: Arg | undefined): State {
   const variables = new Map(state.variables);
-  if (value?.known && variables.size < MAX_VARIABLES) variables.set(name, value.text);
+  if ((value?.known || value?.shaped) && variables.size < MAX_VARIABLES) variables.set(name, value.text);
   else variables.delete(name);
   return { ...state, variables };
 }
@@ -24,8 +25,8 @@ export function withVariable(state: State, name: string, value: Arg | undefined)
 /** Sets `$1` and the others. Without `params` they are not known. */
 export function withParams(state: State, params: Arg[] | undefined): State {
   const variables = new Map([...state.variables].filter(([name]) => !isParam(name)));
-  for (const [index, { text, known }] of (params ?? []).slice(0, 9).entries()) {
-    if (known) variables.set(`${index + 1}`, text);
+  for (const [index, { text, known, shaped }] of (params ?? []).slice(0, 9).entries()) {
+    if (known || shaped) variables.set(`${index + 1}`, text);
   }
   if (params?.every(({ known }) => known)) variables.set("@", params.map(({ text }) => text).join("\n"));
   return { ...state, variables };
@@ -34,17 +35,22 @@ export function withParams(state: State, params: Arg[] | undefined): State {
 const isParam = (name: string): boolean => /^(\d|@)$/.test(name);
 
 export function variableOf(state: State, name: string): string | undefined {
-  if (/^([?$#!]|RANDOM|SECONDS|LINENO|PIPESTATUS|UID)$/.test(name)) return "1";
+  if (/^([?$#!]|RANDOM|SECONDS|LINENO|PIPESTATUS|UID)$/.test(name)) return SOME_NUMBER;
   return name === "PWD" ? state.cwd : state.variables.get(name === "*" ? "@" : name);
 }
 
-/** A state that knows only the variables on which another agrees with it. */
+const NUMBER = new RegExp(`^(\\d+|${SOME_NUMBER})$`);
+
+/** A state that knows only the variables on which another agrees with it. Two numbers agree on being a number. */
 export function agreeing(state: State, other: State): State {
   if (other.variables === state.variables) return state;
-  return {
-    ...state,
-    variables: new Map([...state.variables].filter(([name, value]) => other.variables.get(name) === value)),
-  };
+  const variables = new Map<string, string>();
+  for (const [name, value] of state.variables) {
+    const theirs = other.variables.get(name);
+    if (theirs === value) variables.set(name, value);
+    else if (NUMBER.test(value) && NUMBER.test(theirs ?? "")) variables.set(name, SOME_NUMBER);
+  }
+  return { ...state, variables };
 }
 
 /** Joins the states that share a folder and an outcome. A variable on which they differ is no longer known. */

@@ -41,3 +41,15 @@ const SECRET_VALUE = new RegExp(String.raw`\$\{!\w+[}:]|\$\{?${SECRET_NAME}(?!\w
 
 /** Whether a word holds the value of an inherited variable that is named like a secret. */
 export const holdsSecret = ({ text, known }: Arg): boolean => !known && SECRET_VALUE.test(text);
+
+export const isSecretVariable = (name: string): boolean => holdsSecret({ text: `$${name}`, known: false });
+
+/** Variables whose value is a command that some program will run. */
+export const holdsCommand = (name: string): boolean =>
+  /^((\w+_)?(PAGER|EDITOR|ASKPASS|COMMAND|WRAPPER)|MANPAGER|VISUAL|BROWSER|GIT_(SSH|EXTERNAL_DIFF))$/.test(name);
+
+/** Variables that make a command mean something other than it says, so that a denial could miss it. */
+export const hidesMeaning = (name: string): boolean =>
+  /^(IFS|CDPATH|GLOBIGNORE|ENV|SHELLOPTS|PS4|BASH\w+|LESS(OPEN|CLOSE)|GIT_CONFIG_(PARAMETERS|KEY_\d+)|RIPGREP_CONFIG_PATH)$/.test(
+    name,
+  );

@@ -1,9 +1,11 @@
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode } from "unbash";
 import { type Context, invocationOf, runCommand } from "./command.ts";
 import { type Arg, type Effect, literal, type Output } from "./effects.ts";
+import { isFilteredEnvironment } from "./environment.ts";
 import { costOf, MAX_BYTES, MAX_DEPTH, MAX_STATES, MAX_STEPS, PastLimit } from "./limits.ts";
 import { redirect } from "./redirects.ts";
 import { merge, type State, settled, variableOf, withParams, withVariable } from "./state.ts";
+import { argOf, SOME_NUMBER, SOME_WORD } from "./unknowns.ts";
 import { hidesCommand } from "./variables.ts";
 import { expandValue, expandWord, type Scope } from "./words.ts";
 
@@ -57,7 +59,7 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
     },
   };
   try {
-    visit(parse(command), { cwd: where.cwd, variables: new Map([["HOME", where.home]]), functions: new Map() }, walk);
+    visit(parse(command), { cwd: where.cwd, variables: inherited(where.home), functions: new Map() }, walk);
     for (const [body, { state, called }] of walk.defined) if (!called) walk.call(body, withParams(state, undefined));
   } catch (error) {
     if (!(error instanceof PastLimit || error instanceof RangeError)) throw error;
@@ -65,6 +67,9 @@ export function effectsOf(command: string, where: { cwd: string; startedIn: stri
   }
   return [...effects.values()];
 }
+
+const inherited = (home: string): State["variables"] =>
+  new Map(Object.entries({ HOME: home, USER: SOME_WORD, LOGNAME: SOME_WORD }));
 
 /** Judges a node in one state, and gives the states that can follow. None means that the shell has exited. */
 function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
@@ -131,7 +136,7 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
     case "ArithmeticFor": {
       const heads = [node.initialize, node.test, node.update].filter((head) => head !== undefined);
       const counter = node.initialize?.type === "ArithmeticBinary" ? node.initialize.left : undefined;
-      const start = counter?.type === "ArithmeticWord" ? withVariable(state, counter.value, literal("1")) : state;
+      const start = counter?.type === "ArithmeticWord" ? withVariable(state, counter.value, argOf(SOME_NUMBER)) : state;
       return visitLoop([...heads, node.body], start, walk);
     }
     case "Function":
@@ -143,8 +148,14 @@ function visit(node: SyntaxNode, state: State, walk: Walk): State[] {
         walk.emit({ kind: "unknown", cause: "script", source: walk.source });
       }
       forEachChild(node, (child) => visit(child, state, child.type === "Script" ? walk.deeper() : walk));
-      return [state];
+      return [node.type === "ArithmeticCommand" ? afterArithmetic(node.body, state) : state];
   }
+}
+
+/** `((i += 2))` leaves some number in each variable that it sets. */
+function afterArithmetic(text: string, state: State): State {
+  const names = text.slice(0, 1000).match(/\b\w+(?=\s*(\+\+|--|([-+*/%&|^]|<<|>>)?=(?!=)))|(?<=\+\+|--)\w+/g) ?? [];
+  return names.reduce((next: State, name) => withVariable(next, name, argOf(SOME_NUMBER)), state);
 }
 
 /** `${x@P}` and `a[$(…)]` can run commands, and `${x:=y}` sets a variable behind the walk's back. */
@@ -181,7 +192,7 @@ function visitList(nodes: readonly SyntaxNode[], state: State, walk: Walk): Stat
 
 /** Goes round until a pass teaches nothing new. One that keeps changing folder ends at the limit on states. */
 function visitLoop(parts: SyntaxNode[], state: State, walk: Walk): State[] {
-  const knowledge = (states: State[]): string => states.map(({ variables }) => variables.size).join();
+  const knowledge = (states: State[]): string => states.map(({ variables }) => [...variables.values()].join()).join();
   for (let states = [settled(state)]; ; ) {
     const ends = states.flatMap((start) => withJumps(walk, () => visitList(parts, start, walk.deeper())));
     const next = merge([...states, ...ends].map(settled));
@@ -198,7 +209,16 @@ function visitPipeline(node: Extract<SyntaxNode, { type: "Pipeline" }>, state: S
   const stages = node.commands.map((stage) => (stage.type === "Command" ? typedWords(stage) : "…"));
   walk.emit({ kind: "pipeline", source: stages.join(" | ") });
   const output = node.commands.reduce(
-    (stdin, stage, index) => outputOf(visit(stage, state, { ...walk, stdin, piped: walk.piped || index > 0 })),
+    (stdin, stage, index) =>
+      outputOf(
+        visit(stage, state, {
+          ...walk,
+          stdin,
+          piped: walk.piped || index > 0,
+          filtered:
+            state.functions.size === 0 && isFilteredEnvironment(stage, node.commands.slice(index + 1, index + 4)),
+        }),
+      ),
     walk.stdin,
   );
   return [{ ...state, output }];
@@ -237,10 +257,10 @@ function assignedValue({ value, index, append }: Assignment, scope: Scope): Arg 
   if (index) scope.visit(index);
   const items =
     value.type === "Word" ? [expandValue(value, scope)] : value.elements.flatMap((word) => expandWord(word, scope));
-  return {
-    text: items.map(({ text }) => text).join("\n"),
-    known: !index && !append && items.every(({ known }) => known),
-  };
+  const text = items.map((item) => item.text).join("\n");
+  return !index && !append && items.every(({ known, shaped }) => known || shaped)
+    ? argOf(text)
+    : { text, known: false };
 }
 
 function scopeOf(state: State, walk: Walk): Scope {

@@ -1,9 +1,11 @@
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
+import { EXPANSION_MAX_LENGTH, expand } from "brace-expansion";
 import { type ParameterExpansionPart, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
 import { MAX_PATH } from "../disk/paths.ts";
 import { expandGlob } from "../disk/tree.ts";
-import { matchesGlob } from "../policy/wildcard.ts";
 import { type Arg, type Output, UNKNOWN } from "./effects.ts";
 import { MAX_WORDS } from "./limits.ts";
+import { argOf, hasStandIn, SOME_NUMBER } from "./unknowns.ts";
 
 const MAX_VALUE = 1_000_000;
 
@@ -29,12 +31,12 @@ export function expandWord(word: Word, scope: Scope): Arg[] {
   const variants = expandBraces(word, scope);
   if (variants) return variants.flatMap((variant) => fieldsOf(piecesOf(variant, scope), scope));
   scope.visit(word);
-  return [{ text: word.text, known: false }];
+  return [{ text: word.text, known: false, splits: true }];
 }
 
 /** A word that stays one value, as in an assignment. */
 export function expandValue(word: Word, scope: Scope): Arg {
-  return joinPieces(piecesOf(word, scope));
+  return { ...joinPieces(piecesOf(word, scope)), splits: false };
 }
 
 export function expandQuoted(parts: readonly WordPart[], scope: Scope): Arg {
@@ -43,7 +45,8 @@ export function expandQuoted(parts: readonly WordPart[], scope: Scope): Arg {
 
 function joinPieces(pieces: Piece[]): Arg {
   const text = pieces.map((piece) => piece.text).join("");
-  return { text: text.slice(0, MAX_VALUE), known: text.length <= MAX_VALUE && pieces.every((piece) => piece.known) };
+  if (text.length <= MAX_VALUE && pieces.every(({ known }) => known)) return argOf(text);
+  return { text: text.slice(0, MAX_VALUE), known: false, splits: pieces.some(({ splits }) => splits) };
 }
 
 function piecesOf(word: Word, scope: Scope): Piece[] {
@@ -59,7 +62,7 @@ function piecesOf(word: Word, scope: Scope): Piece[] {
 function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
   const expansion = (value: string | undefined, isList = false): Piece[] => {
     scope.spend(1 + (value?.length ?? 0) / 50);
-    if (value === undefined) return [{ text: part.text, known: false }];
+    if (value === undefined) return [{ text: part.text, known: false, splits: !quoted || isList }];
     return [{ text: value, known: true, globs: !quoted, splitAt: quoted ? (isList ? /\n/ : undefined) : /[ \t\n]+/ }];
   };
   switch (part.type) {
@@ -81,15 +84,15 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
       return expansion(part.script && scope.visit(part.script)?.lines()?.join("\n"));
     default:
       scope.visit(part);
-      // Any number stands for the real one: none names a flag or a secret.
-      if (part.type === "ArithmeticExpansion") return expansion("1");
+
+      if (part.type === "ArithmeticExpansion") return expansion(SOME_NUMBER);
       return expansion(part.type === "ProcessSubstitution" ? "/dev/fd/63" : undefined);
   }
 }
 
 function parameterValue(part: ParameterExpansionPart, scope: Scope): string | undefined {
   const { operation, prefix, index } = part;
-  const value = prefix === "#" ? "1" : prefix ? undefined : scope.variable(part.parameter);
+  const value = prefix === "#" ? SOME_NUMBER : prefix ? undefined : scope.variable(part.parameter);
   if (operation?.type !== "Default" && operation?.type !== "Remove") {
     scope.visit(part);
     return operation ? undefined : value;
@@ -99,7 +102,7 @@ function parameterValue(part: ParameterExpansionPart, scope: Scope): string | un
   const operand = expandValue(operation.operand, scope);
   if (value === undefined || !operand.known) return undefined;
   if (operation.type === "Default") return value && !operation.operator.endsWith("+") ? value : undefined;
-  if (value.length > 1000) return undefined;
+  if (value.length > 1000 || hasStandIn(value)) return undefined;
   const fromStart = operation.operator.startsWith("#");
   const cuts = Array.from({ length: value.length + 1 }, (_, at) => at).filter((at) =>
     matchesGlob(operand.text, fromStart ? value.slice(0, at) : value.slice(at)),
@@ -125,51 +128,30 @@ function fieldsOf(pieces: Piece[], scope: Scope): Arg[] {
     scope.lists(arg.text.slice(0, arg.text.lastIndexOf("/", arg.text.search(/[*?[]/)) + 1));
     const paths = pattern.length > MAX_PATH ? undefined : expandGlob(scope.cwd, pattern, MAX_WORDS);
     scope.spend(5 + (paths?.length ?? MAX_WORDS));
-    return paths?.length ? paths.map((text) => ({ text, known: true })) : [{ ...arg, known: !!paths }];
+    return paths?.length ? paths.map((text) => ({ text, known: true })) : [{ ...arg, known: !!paths, splits: !paths }];
   });
 }
 
+/** What the expander of braces would misread: quotes, escapes and substitutions. */
+const QUOTED = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\$\{[^{}]*\}|`[^`]*`/gs;
+
 /** Braces expand as text, before anything else, so each result is parsed again. Undefined past the limit. */
 function expandBraces(word: Word, scope: Scope): Word[] | undefined {
-  const done: Word[] = [];
-  const pending = [word];
-  for (let next = pending.pop(), made = 0; next; next = pending.pop()) {
-    const parts = next.parts ?? [];
-    const at = parts.findIndex((part) => part.type === "BraceExpansion");
-    if (at < 0) {
-      done.push(next);
-      continue;
-    }
-    const texts = parts.map((part) => part.text);
-    const choices = choicesOf(texts[at]?.slice(1, -1) ?? "");
-    made += choices.length * Math.ceil(next.text.length / 100);
-    if (choices.length === 0 || made > MAX_WORDS) return undefined;
-    for (const text of choices.map((choice) => texts.with(at, choice).join("")).reverse()) {
-      scope.spend(1 + text.length / 100);
-      const command = parse(`: ${text}`).commands[0]?.command;
-      const [variant] = command?.type === "Command" ? command.args : [];
-      if (variant?.type === "Word") pending.push(variant);
-      else if (text) return undefined;
-    }
-  }
-  return done;
-}
-
-function choicesOf(inner: string): string[] {
-  const [, from, to] = /^(-?\d+|[a-z])\.\.(-?\d+|[a-z])(?:\.\.-?\d+)?$/i.exec(inner) ?? [];
-  if (from && to) {
-    const letters = Number.isNaN(Number(from));
-    const ends = [from, to].map((end) => (letters ? end.charCodeAt(0) : Number(end)));
-    const length = Math.max(...ends) - Math.min(...ends) + 1;
-    const range = Array.from({ length: length > MAX_WORDS ? 0 : length }, (_, step) => Math.min(...ends) + step);
-    return range.map((code) => (letters ? String.fromCharCode(code) : `${code}`));
-  }
-  const choices = [""];
-  let depth = 0;
-  for (const [token] of inner.matchAll(/\\.|'[^']*'|"[^"]*"|./gs)) {
-    depth += "{(".includes(token) ? 1 : "})".includes(token) ? -1 : 0;
-    if (token === "," && depth === 0) choices.push("");
-    else choices[choices.length - 1] += token;
-  }
-  return choices.length > 1 ? choices : [];
+  if (!word.parts?.some(({ type }) => type === "BraceExpansion")) return [word];
+  if (word.text.length > MAX_PATH) return undefined;
+  const hidden: string[] = [];
+  const hide = (text: string): string => `\ufdd2${hidden.push(text) - 1}\ufdd3`;
+  const masked = word.parts.map(({ type, text }) =>
+    type === "BraceExpansion" ? text.replace(QUOTED, hide) : hide(text),
+  );
+  const texts = expand(masked.join(""), { max: MAX_WORDS + 1 });
+  scope.spend(texts.length * (1 + word.text.length / 100));
+  // The expander also stops at a total length of its own.
+  if (texts.length > MAX_WORDS || texts.length * masked.join("").length > EXPANSION_MAX_LENGTH) return undefined;
+  const words = texts.filter(Boolean).map((text) => {
+    const command = parse(`: ${text.replace(/\ufdd2(\d+)\ufdd3/g, (_, index) => hidden[index] ?? "")}`).commands[0]
+      ?.command;
+    return command?.type === "Command" ? command.args[0] : undefined;
+  });
+  return words.every((variant): variant is Word => variant?.type === "Word") ? words : undefined;
 }

@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
 import { type Impact, type Program, printing } from "../effects.ts";
-import { each, parseOptions } from "../options.ts";
+import { each, joinArgs, parseOptions } from "../options.ts";
 import { mentions, program, type Usage, unlisted } from "./table.ts";
 
 const EDITS: Usage = { impact: "edits", operands: ["change"] };
@@ -55,10 +55,11 @@ const dd: Program = (call) => {
 
 /** `perl -i` and `ruby -i` rewrite the files that they are given. */
 const inPlace: Program = (call) => {
+  if (/^(-v|--version|--help)$/.test(joinArgs(call.args).text)) return { impact: "reads" };
   const options = parseOptions(call.args, { valued: "-e -E -I", optional: "-i -M -m -F" });
   if (options.has("-i")) for (const file of options.operands) call.file(file, "write");
   mentions(call, options.operands);
-  return { impact: "anything" };
+  return { impact: "anything", carries: joinArgs(options.values("-e -E")).text };
 };
 
 /** The words after zip's `-x` are left out of the archive. */

@@ -1,10 +1,11 @@
 import { basename } from "node:path";
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
 import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
 import { resultOf, type Work } from "../../disk/slices.ts";
 import { type Entry, walkTree } from "../../disk/tree.ts";
-import { matchesGlob } from "../../policy/wildcard.ts";
-import { type Arg, foundArg, type Invocation, type Program, UNKNOWN } from "../effects.ts";
+import { type Arg, type Invocation, type Program, UNKNOWN } from "../effects.ts";
 import { MAX_WORDS } from "../limits.ts";
+import { foundArg } from "../unknowns.ts";
 import { orHere } from "./searchers.ts";
 
 interface Found {

@@ -1,11 +1,12 @@
-import { resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { findProject } from "@pi-kin/prompt-sections/project";
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
 import { gitIgnores } from "../../disk/ignores.ts";
 import { absolute, statOf } from "../../disk/paths.ts";
 import type { Entry, Walk } from "../../disk/tree.ts";
-import { matchesGlob } from "../../policy/wildcard.ts";
-import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
+import { type Arg, type Behaviour, type Invocation, literal, type Output, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options, parseOptions } from "../options.ts";
+import { argOf, mayBeFlag, PACKAGE_FOLDER, printingSome, readable, SOME_WORD } from "../unknowns.ts";
 import { listing, orHere } from "./searchers.ts";
 import { mentions, optionsOf } from "./table.ts";
 
@@ -74,6 +75,27 @@ function grep(call: Invocation, cwd: string): Behaviour {
   return { impact: "reads", output: options.has("-l --name-only") ? listing(cwd, roots, walk) : undefined };
 }
 
+/** Whether a word such as `origin/$(git branch --show-current)..HEAD` names a revision, though we cannot say which. */
+function isRevision({ text, shaped }: Arg, cwd: string): boolean {
+  const [start = ""] = readable(text).split("…");
+  const isInFolder = start.includes("/") && !!statOf(absolute(cwd, start.slice(0, start.lastIndexOf("/"))));
+  return !!shaped && !text.includes(PACKAGE_FOLDER) && !isInFolder && !/(?<!\.)\.\w/.test(text.replace(/\d\.\d/g, ""));
+}
+
+/** Flags with which git still prints only names of revisions. */
+const NAMING_FLAGS =
+  /^(-[\dnq]|--(short|verify|quiet|abbrev(-ref)?|symbolic-full-name|tags|always|count|max-(count|parents)|reverse|all|(no-)?merges|first-parent|fork-point|format|pretty|since|until|author|grep|show-current))$/;
+
+/** `rev-parse` prints back any word or flag that it does not know. */
+function revisionsOf({ given, operands, beforeDashes }: Options, cwd: string, echoes = false): Output | undefined {
+  const isName = ({ text, known, shaped }: Arg): boolean =>
+    (known || !!shaped) && /^[^\s.:*?[-][^\s:*?[]*$/.test(text) && !statOf(absolute(cwd, text));
+  const plain = given.every(({ flag }) => NAMING_FLAGS.test(flag));
+  return plain && (!echoes || (beforeDashes > operands.length && operands.every(isName)))
+    ? printingSome(SOME_WORD)
+    : undefined;
+}
+
 function show(call: Invocation, cwd: string): Behaviour {
   const usage = { text: SHOW_TEXT, reads: "--contents", writes: "--output", unknown: "--ext-diff" };
   const options = optionsOf(call, usage, cwd);
@@ -87,9 +109,9 @@ function show(call: Invocation, cwd: string): Behaviour {
     if (/^:[!^(]/.test(arg.text)) continue;
     // `HEAD:.env` names a file. Any other word is a revision, unless it follows `--` or a file has its name.
     const inRevision = /^[^:]*:(?:\d:)?(.+)/.exec(arg.text)?.[1];
-    if (inRevision) call.file({ ...arg, text: inRevision }, "read", cwd);
+    if (inRevision) call.file(arg.shaped ? argOf(inRevision) : { ...arg, text: inRevision }, "read", cwd);
     else if (
-      !arg.known ||
+      (!arg.known && !isRevision(arg, cwd)) ||
       index >= options.beforeDashes ||
       /^\.\w|\n/.test(arg.text) ||
       statOf(absolute(cwd, arg.text))
@@ -103,7 +125,7 @@ function show(call: Invocation, cwd: string): Behaviour {
     return { impact: "reads", output: listing(cwd, roots, walk) };
   }
   const hashes = !patches && options.values("--format --pretty").some(({ text }) => /^(format:)?%[hH]$/.test(text));
-  return { impact: "reads", output: hashes ? printing("HEAD") : undefined };
+  return { impact: "reads", output: hashes && call.name === "log" ? revisionsOf(options, cwd) : undefined };
 }
 
 function list(call: Invocation, cwd: string): Behaviour {
@@ -118,18 +140,42 @@ function list(call: Invocation, cwd: string): Behaviour {
     return { impact: "reads", output: options.has("-i --ignored") ? undefined : output };
   }
   if (options.has("--show-toplevel")) return { impact: "reads", output: printing(findProject(cwd).checkout) };
-  const paths = options.given.some(({ flag }) => /dir|path|sq/.test(flag));
-  const printsRevision = /^(rev-parse|rev-list|merge-base|describe)$/.test(call.name) && !paths;
-  return { impact: "reads", output: printsRevision ? printing("HEAD") : undefined };
+
+  const printsRevision =
+    /^(rev-parse|rev-list|merge-base|describe)$/.test(call.name) && !options.has("--format --pretty");
+  return { impact: "reads", output: printsRevision ? revisionsOf(options, cwd, call.name === "rev-parse") : undefined };
+}
+
+/** An alias could run anything, also with `-h`. None can take the name of a built-in command. */
+const isBuiltIn = (name: string): boolean =>
+  Object.hasOwn(READS_WHEN, name) ||
+  /^(add|commit|push|pull|fetch|merge|rebase|reset|restore|switch|checkout|clone|cherry-pick|revert|apply|bisect|rm|mv|init)$/.test(
+    name,
+  );
+
+/** A bare repository can be committed inside another, and the settings in it can run programs on `git diff`. */
+function isInBareRepository(folder: string): boolean {
+  if (basename(folder) === ".git" || statOf(join(folder, ".git")) || dirname(folder) === folder) return false;
+  const has = (name: string): boolean => !!statOf(join(folder, name));
+  return (has("HEAD") && (has("objects") || has("commondir"))) || isInBareRepository(dirname(folder));
 }
 
 function change(call: Invocation, cwd: string): Behaviour {
   const { name } = call;
   const valued = `-m --message --author --date --sort --format ${name === "rebase" ? "-x --exec" : ""}`;
   const options = parseOptions(call.args, { valued });
-  if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && !options.has("--output --ext-diff")) {
-    return { impact: "reads", output: options.has("--show-current") ? printing("HEAD") : undefined };
+  const isPlain = !options.has("--output --ext-diff") && !call.args.some(mayBeFlag);
+  if (/^[a-z-]+ (-h|--help)$/.test(joinArgs([literal(name), ...call.args]).text) && isBuiltIn(name))
+    return { impact: "reads" };
+  if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && isPlain) {
+    return { impact: "reads", output: options.has("--show-current") ? revisionsOf(options, cwd) : undefined };
   }
+  if (
+    name === "ls-remote" &&
+    options.given.every(({ flag }) => /^--(heads|tags|refs)$/.test(flag)) &&
+    options.operands.every(({ text }) => /^[\w/.-]+$/.test(text))
+  )
+    return { impact: "queries" };
   const inner = options.operands[0]?.text;
   if ((name === "submodule" && inner === "foreach") || (name === "bisect" && inner === "run")) {
     const words = parseOptions(call.args.slice(call.args.findIndex(({ text }) => text === inner) + 1), {
@@ -156,6 +202,11 @@ export const git: Program = (call) => {
     cwd = resolve(cwd, folder.text);
   }
   for (const folder of global.values("--git-dir --work-tree")) call.file(folder, "list", cwd);
+  const own = join(findProject(cwd).checkout, ".git");
+  const isOther = global.values("--git-dir").some(({ text, known }) => !known || resolve(cwd, text) !== own);
+  if (isOther || global.has("--bare") || isInBareRepository(cwd)) call.markUnknown("otherRepository");
+  if (global.operands[0]?.known === false || global.given.some(({ value }) => value?.splits))
+    call.markUnknown("program");
   const configures = global.values("-c").some(({ text, known }) => !known || !HARMLESS_CONFIG.test(text));
   if (configures || global.has("--exec-path --config-env")) call.markUnknown("runs");
   const [{ text: name } = literal(""), ...args] = global.operands;

@@ -3,7 +3,8 @@ import { absolute, isFolder } from "../../disk/paths.ts";
 import type { Entry } from "../../disk/tree.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
 import { each, joinArgs, type Options } from "../options.ts";
-import { holdsSecret } from "../variables.ts";
+import { mayBeFlag, printingSome, SOME_NUMBER, SOME_WORD } from "../unknowns.ts";
+import { isSecretVariable } from "../variables.ts";
 import { listing } from "./searchers.ts";
 import { program, type Usage, unlisted } from "./table.ts";
 
@@ -13,13 +14,39 @@ const TEXT: Usage = { operands: ["text"] };
 const passesLines = ({ operands, has }: Options, { stdin }: Invocation): Partial<Behaviour> =>
   stdin && operands.length === 0 && !has("-c --bytes --count") ? { output: { lines: stdin.lines } } : {};
 
-/** It prints one harmless word, such as a number. */
-const printsWord = (): Partial<Behaviour> => ({ output: { lines: () => ["1"] } });
+const printsNumber = (): Partial<Behaviour> => ({ output: printingSome(SOME_NUMBER) });
+
+/** A name or a number of the machine. With more flags, it may print several. */
+const printsFact = ({ given, operands }: Options, { name }: Invocation): Partial<Behaviour> => {
+  const flags = given.map(({ flag }) => flag).join("");
+  const isOne = operands.length === 0 && /^(whoami|arch|uname(-[smr])?|id-[ug](-n)?)$/.test(name + flags);
+  return isOne ? { output: printingSome(SOME_WORD) } : {};
+};
+
+/** A loop over more numbers than this is judged once, for some number. */
+const MAX_COUNTED = 64;
+
+function counts({ given, operands }: Options): Partial<Behaviour> {
+  const [, from = "1", to] = /^(?:(\d{1,9}) )?(\d{1,9})$/.exec(joinArgs(operands).text) ?? [];
+  const length = Number(to) - Number(from) + 1;
+  if (given.length > 0) return {};
+  if (!(length > 0 && length <= MAX_COUNTED)) return operands.some(mayBeFlag) ? {} : printsNumber();
+  return { output: printing(Array.from({ length }, (_, step) => Number(from) + step).join("\n")) };
+}
+
+function date({ has, operands }: Options): Partial<Behaviour> {
+  if (has("-s --set") || operands.some((arg) => /^\d/.test(arg.text) || (!arg.known && !arg.text.startsWith("+"))))
+    return { impact: "anything" };
+  const [format] = operands;
+  if (!format?.known || !/^\+(%[YymdHMSsNjFT]|[\w.:-])+$/.test(format.text)) return {};
+  const digits = format.text.slice(1).replaceAll("%F", "%Y-%m-%d").replaceAll("%T", "%H:%M:%S");
+  return { output: printingSome(digits.replace(/%./g, SOME_NUMBER)) };
+}
 
 /** It shows only a size or a kind, so a secret that comes up among all the files of a folder does not stop it. */
-function measures({ operands }: Options, call: Invocation): Partial<Behaviour> {
+function measures({ operands, given }: Options, call: Invocation): Partial<Behaviour> {
   for (const file of operands) call.file(file, file.found ? "list" : "read");
-  return operands.length > 0 ? {} : printsWord();
+  return call.name === "wc" && operands.length === 0 && given.length === 1 ? printsNumber() : {};
 }
 
 const printsOf =
@@ -31,12 +58,16 @@ const printsOf =
 
 const echo: Program = ({ args }) => {
   const { text, known } = joinArgs(/^-[neE]+$/.test(args[0]?.text ?? "") ? args.slice(1) : args);
-  return { impact: "reads", output: known && !text.includes("\\") ? printing(text) : undefined };
+  return { impact: "reads", takesAnyText: true, output: known && !text.includes("\\") ? printing(text) : undefined };
 };
 
 const printf: Program = ({ args: [format, ...rest] }) => {
   const plain = /^%s\\[n0]$/.test(format?.text ?? "") && rest.every(({ known }) => known);
-  return { impact: "reads", output: plain ? printing(rest.map(({ text }) => text).join("\n")) : undefined };
+  return {
+    impact: "reads",
+    takesAnyText: true,
+    output: plain ? printing(rest.map(({ text }) => text).join("\n")) : undefined,
+  };
 };
 
 function listed({ operands, given, has }: Options, { cwd }: Invocation): Partial<Behaviour> {
@@ -66,24 +97,34 @@ const readsWhen =
     return { impact: "reads" };
   };
 
+/** Its flags are whole words, and all but these can write. */
+const gofmt: Program = (call) => {
+  const files = call.args.filter(({ text }) => !/^-[lsde]$/.test(text));
+  if (files.some((arg) => arg.text.startsWith("-") || !arg.known)) return unlisted(call);
+  for (const file of files) call.file(file, "read");
+  return { impact: "reads" };
+};
+
 /** Programs that only read, unless a flag says otherwise. */
 export const READERS: Record<string, Program> = {
   echo,
   printf,
   pwd: ({ cwd }) => ({ impact: "reads", output: printing(cwd) }),
-  ...each("whoami id groups uname nproc arch uptime free locale tty seq expr", program(TEXT, printsWord)),
+  ...each("whoami id uname arch", program(TEXT, printsFact)),
+  ...each("groups uptime free locale tty expr", program(TEXT)),
+  nproc: program(TEXT, printsNumber),
+  uuidgen: program(TEXT, () => ({ output: printingSome(SOME_WORD) })),
+  seq: program(TEXT, counts),
+  pgrep: program(TEXT, ({ given }) => (given.every(({ flag }) => /^-[xfnou]$/.test(flag)) ? printsNumber() : {})),
   ...each("which type whereis tr yes df cal numfmt getconf", program(TEXT)),
-  ...each("lscpu lsb_release sw_vers pgrep lsof netstat", program(TEXT)),
+  ...each("lscpu lsb_release sw_vers lsof netstat", program(TEXT)),
   ss: program({ ...TEXT, unknown: "-K --kill -D --diag -F --filter" }),
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
-  date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, ({ has, operands }) =>
-    has("-s --set") || operands.some(({ text }) => /^\d/.test(text)) ? { impact: "anything" } : printsWord(),
-  ),
+  date: program({ ...TEXT, text: "-d --date -I -v", reads: "-f --file" }, date),
   hostname: program(TEXT, ({ operands, has }) => (operands.length > 0 || has("-F") ? { impact: "anything" } : {})),
-  printenv: program(TEXT, ({ operands }) =>
-    operands.length > 0 &&
-    operands.every(({ text, known }) => known && !holdsSecret({ text: `$${text}`, known: false }))
+  printenv: program(TEXT, ({ operands }, { filtered }) =>
+    (operands.length > 0 || filtered) && operands.every(({ text, known }) => known && !isSecretVariable(text))
       ? {}
       : { impact: "anything" },
   ),
@@ -123,6 +164,9 @@ export const READERS: Record<string, Program> = {
   xxd: program({ operands: ["read", "write"], text: "-l -s -c -g -o" }),
   base64: program({ text: "-w -b", writes: "-o --output" }),
   ...each("rev comm cmp bc zcat zipinfo cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
+  ...each("nm size readelf objdump otool", program({ text: "-j -M -m", unknown: "--plugin" })),
+  shellcheck: program({ text: "-s -e -f -S -o -P --shell --exclude --format --severity" }),
+  gofmt,
   shasum: program({ text: "-a" }),
   tar: readsWhen(/^-?(?=\w*t)[tvzjJ]+f$/),
   unzip: readsWhen(/^-[lt]$/),

@@ -1,16 +1,23 @@
-import { type Arg, type Invocation, literal, type Program } from "../effects.ts";
+import type { Arg, Invocation, Program } from "../effects.ts";
 import { each, parseOptions } from "../options.ts";
+import { argOf, hasStandIn, SOME_NUMBER } from "../unknowns.ts";
 import { optionsOf } from "./table.ts";
 
 /** A pattern up to the delimiter that the first group caught, which is no delimiter inside brackets. */
 const DELIMITED = String.raw`(?:\\.|\[[^\]\n]{0,80}\]|(?!\1)[^\\[])*\1`;
-const ADDRESS = new RegExp(String.raw`[\s;,!{}$~+\d]+|(?:\\|(?=/))(.)${DELIMITED}[IM]*`, "sy");
+const ADDRESS = new RegExp(String.raw`[\s;,!{}$~+\d${SOME_NUMBER}]+|(?:\\|(?=/))(.)${DELIMITED}[IM]*`, "sy");
 const SUBSTITUTE = new RegExp(String.raw`[sy](.)${DELIMITED}(?:\\.|(?!\1)[^\\])*\1[gpiImM\d]*`, "sy");
 const FILE_COMMAND = /([rRwW])[ \t]*([^\n]*)/y;
 const HARMLESS_COMMAND = /[aic#](?:\\.|[^\n])*|[:btT][^\n;]*|[pPdDnNgGhHxlqQzF=]/sy;
 
+/** An unknown number cannot change what a script does. */
+const isReadable = ({ text, known, shaped }: Arg): boolean =>
+  known || (!!shaped && !hasStandIn(text.replaceAll(SOME_NUMBER, "")));
+
 /** Finds what a sed script reads, writes and runs. The `w` and `e` flags of `s` read as the commands of that name. */
-function scanSed(call: Invocation, { text, known }: Arg): void {
+function scanSed(call: Invocation, script: Arg): void {
+  const { text } = script;
+  const known = isReadable(script);
   if (!known) call.markUnknown("script");
   for (let at = 0; known && at < text.length; ) {
     const take = (pattern: RegExp): RegExpExecArray | null => {
@@ -25,7 +32,7 @@ function scanSed(call: Invocation, { text, known }: Arg): void {
       call.markUnknown("runs");
       return;
     }
-    call.file(literal(file), /r/i.test(command) ? "read" : "write");
+    call.file(argOf(file), /r/i.test(command) ? "read" : "write");
   }
 }
 
@@ -49,14 +56,15 @@ const awk: Program = (call) => {
   const unknown = "-f --file -i --include -l --load -E --exec -o -p -d";
   const options = optionsOf(call, { text: "-F -v -e --source --assign --field-separator", unknown });
   const files = [...options.operands];
-  for (const { text, known } of options.has("-e --source") ? options.values("-e --source") : files.splice(0, 1)) {
+  for (const script of options.has("-e --source") ? options.values("-e --source") : files.splice(0, 1)) {
+    const { text } = script;
     const code = text.replace(STRING, '""').replace(/[,\\][ \t]*\n/g, " ");
     // In brackets, `>` compares. Elsewhere in a print statement it redirects.
     const redirects = /\bprintf?\b[^;}\n]{0,500}[>|]/.test(code.replace(/\([^()]*\)/g, ""));
     // A bare `getline` takes the next line of the input.
     const reachesOut =
       /\bsystem\s*\(|\b(ENVIRON|ARGV)\b|@(load|include)|\|&?[\s\\]*getline|\bgetline\b(?!( \w+)? ?[;})])/;
-    if (!known || redirects || reachesOut.test(text)) call.markUnknown("runs");
+    if (!isReadable(script) || redirects || reachesOut.test(text)) call.markUnknown("runs");
   }
   for (const file of files) if (!/^\w+=/.test(file.text)) call.file(file, "read");
   return { impact: "reads" };
@@ -72,7 +80,10 @@ const jq: Program = (call) => {
   const [filter] = options.has("-f --from-file") ? [] : files.splice(0, 1);
   const rewrites = options.has("-i --inplace --in-place");
   for (const file of options.has("--args --jsonargs") ? [] : files) call.file(file, rewrites ? "write" : "read");
-  const reachesOut = /(?<![.\w"])(env|strenv|load\w*)\b|\$ENV/.test(filter?.text ?? "") || options.has("--split-exp");
+  const reachesOut =
+    /(?<![.\w"])(env|strenv|load\w*)\b|\$ENV/.test(filter?.text ?? "") ||
+    options.has("--split-exp") ||
+    (!!filter && !isReadable(filter));
   return { impact: reachesOut ? "anything" : "reads" };
 };
 

@@ -1,12 +1,14 @@
 import { basename, extname } from "node:path";
+import { matchesGlob } from "@pi-kin/prompt-sections/wildcard";
+import { expand } from "brace-expansion";
 import { gitIgnores, ignoreLines } from "../../disk/ignores.ts";
 import { absolute, followLinks, isFolder } from "../../disk/paths.ts";
 import { resultOf, type Work } from "../../disk/slices.ts";
 import { type Entry, type Walk, walkTree } from "../../disk/tree.ts";
-import { matchesGlob } from "../../policy/wildcard.ts";
 import { type Arg, type Invocation, literal, type Output, type Program, type Search } from "../effects.ts";
 import { MAX_WORDS } from "../limits.ts";
 import { each, type Options } from "../options.ts";
+import { hasStandIn, mayBeFlag } from "../unknowns.ts";
 import { optionsOf } from "./table.ts";
 
 /** The root that nobody named. Programs print its files with no `./`, which matters to a later `grep '^src/'`. */
@@ -57,7 +59,9 @@ function filtered({ name, stdin }: Invocation, options: Options, patterns: Arg[]
   const isFixed = options.has("-F") || name === "fgrep";
   const simple = !isFixed && patterns.every(({ known }) => known) && sources.every((source) => SIMPLE.test(source));
   const test = simple ? new RegExp(sources.join("|"), options.has("-i") ? "i" : "") : undefined;
-  return { lines: () => stdin.lines()?.filter((line) => !test || test.test(line) !== options.has("-v")) };
+  return {
+    lines: () => stdin.lines()?.filter((line) => !test || hasStandIn(line) || test.test(line) !== options.has("-v")),
+  };
 }
 
 const CONTEXT = "-A -B -C -m --after-context --before-context --context --max-count -e --regexp";
@@ -74,7 +78,8 @@ const grep: Program = (call) => {
   const [patterns, files] = patternsAndFiles(options);
   const recursive =
     options.given.some(({ flag }) => /^(-[rR]$|--rec|--deref)/.test(flag)) ||
-    options.values("-d --directories").some((value) => value.text === "recurse");
+    options.values("-d --directories").some((value) => value.text === "recurse") ||
+    (!call.piped && options.operands.slice(0, options.beforeDashes).some(mayBeFlag));
   const listsFiles = options.has("-l -L --files-with-matches --files-without-match");
   if (!recursive) {
     for (const file of files) call.file(file, "read");
@@ -109,11 +114,7 @@ const TYPES: Record<string, string> = {
   yaml: "yaml yml",
 };
 
-/** `*.{ts,js}` as two globs. */
-function alternatives(glob: string): string[] {
-  const [, before, choices, after] = /^([^{]*)\{([^{}]*)\}([^{]*)$/.exec(glob) ?? [];
-  return choices === undefined ? [glob] : choices.split(",").map((choice) => before + choice + after);
-}
+const MAX_GLOBS = 200;
 
 /** Which entries ripgrep opens: a glob decides first, then .gitignore, then the type, then the leading dot. */
 function ripgrepWalk(options: Options, cwd: string): Walk {
@@ -122,9 +123,12 @@ function ripgrepWalk(options: Options, cwd: string): Walk {
   const ignored =
     unrestricted > 0 || options.given.some(({ flag }) => flag.startsWith("--no-ignore")) ? undefined : gitIgnores();
   const written = options.values("-g --glob --iglob");
-  const globs = written.flatMap(({ text }) => alternatives(text));
+  const globs = written.flatMap(({ text }) => expand(text, { max: MAX_GLOBS }));
   const understood =
-    !options.has("--iglob --glob-case-insensitive") && written.every(({ known }) => known) && !/\{/.test(globs.join());
+    !options.has("--iglob --glob-case-insensitive") &&
+    written.every(({ known }) => known) &&
+    globs.length < MAX_GLOBS &&
+    !/[{\\]/.test(globs.join());
   const tests = globs.map((glob) => ({ wanted: !glob.startsWith("!"), test: ignoreLines(glob.replace(/^!/, "")) }));
   const types = options.values("-t --type").map(({ text }) => (Object.hasOwn(TYPES, text) ? TYPES[text] : undefined));
   const extensions = types.every(Boolean) && !options.has("--type-add") ? types.join(" ").split(" ") : undefined;

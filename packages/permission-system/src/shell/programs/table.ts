@@ -1,7 +1,8 @@
 import { looksLikePath } from "../../disk/paths.ts";
 import type { Access, Arg, Behaviour, Impact, Invocation, Program } from "../effects.ts";
-import { type Options, parseOptions } from "../options.ts";
-import { isQuery } from "./queries.ts";
+import { joinArgs, type Options, parseOptions } from "../options.ts";
+import { mayBeFlag, PACKAGE_FOLDER, printingSome } from "../unknowns.ts";
+import { isCommonTool, isQuery, namesPackageFolder } from "./queries.ts";
 
 /** What a program does with its arguments. Flags are separated by spaces. */
 export interface Usage {
@@ -27,7 +28,9 @@ export function optionsOf(call: Invocation, usage: Usage, cwd?: string): Options
   });
   for (const file of options.values(reads)) call.file(file, "read", cwd);
   for (const file of options.values(writes)) call.file(file, usage.impact ? "change" : "write", cwd);
+  const hidesFlag = (writes || unknown) && options.operands.slice(0, options.beforeDashes).some(mayBeFlag);
   if (options.has(unknown)) call.markUnknown("runs");
+  else if (hidesFlag) call.markUnknown("path");
   return options;
 }
 
@@ -40,7 +43,8 @@ export function program(usage: Usage, more?: (options: Options, call: Invocation
       const role = operands[index] ?? operands.at(-1) ?? "text";
       if (role !== "text") call.file(operand, role);
     }
-    return { impact, ...more?.(options, call) };
+    const takesAnyText = operands.join() === "text" && !(usage.reads || usage.writes || usage.unknown);
+    return { impact, takesAnyText, ...more?.(options, call) };
   };
 }
 
@@ -59,7 +63,22 @@ export function mentions(call: Invocation, args: Arg[], cwd = call.cwd, access: 
 
 /** Any program that the table does not describe. */
 export const unlisted: Program = (call) => {
-  if (isQuery([call.name, ...call.args.map((arg) => arg.text)].join(" "))) return { impact: "reads" };
+  const { text, known } = joinArgs(call.args);
+  if (known && isQuery(`${call.name} ${text}`))
+    return {
+      impact: "reads",
+      output: namesPackageFolder(`${call.name} ${text}`) ? printingSome(PACKAGE_FOLDER) : undefined,
+    };
   mentions(call, call.args);
-  return { impact: "anything" };
+  return { impact: "anything", carries: carried(call, text) };
 };
+
+/** Common tools that take a command or code among their arguments. */
+const TAKES_CODE = /(^|\/)(python[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua|fish|tmux|screen|gdb|n?vim)$/;
+/** Their words name packages, pages and processes. */
+const TAKES_NAMES = /^(man|tldr|info|yum|apk|snap|pkill|killall)$/;
+
+function carried({ name, stdin }: Invocation, text: string): string | undefined {
+  if (TAKES_CODE.test(name)) return stdin?.exact ? `${text} ${stdin.lines()?.join(";")}` : text;
+  return isCommonTool(name) || TAKES_NAMES.test(name) ? undefined : text;
+}

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { type Arg, foundArg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
-import { each, joinArgs, parseOptions } from "../options.ts";
+import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../effects.ts";
+import { each, joinArgs, type Options, parseOptions } from "../options.ts";
+import { foundArg } from "../unknowns.ts";
 import { fill } from "./find.ts";
 import { mentions, program, unlisted } from "./table.ts";
 
@@ -21,26 +22,29 @@ const wrapper =
     const options = parseOptions(call.args, { valued: `${valued} ${writes}`, inOrder: true });
     for (const file of options.values(writes)) call.file(file, "write");
     const words = options.operands.slice(own);
+    if (call.args.slice(0, -words.length).some(({ splits }) => splits)) call.markUnknown("program");
     if (words.length === 0 && call.name !== "exec") return unlisted(call);
     return { impact: "nothing", output: call.run(words) };
   };
 
 /** Changes who or what runs a command. It needs a rule of its own, which covers that command unless another forbids it. */
 const launcher =
-  (valued = "", subcommands?: RegExp): Program =>
+  (valued = "", subcommands?: RegExp, skipped = 0): Program =>
   (call) => {
     const own = parseOptions(call.args, { valued, inOrder: true });
     if (subcommands && !subcommands.test(own.operands[0]?.text ?? "")) return unlisted(call);
     const options = subcommands ? parseOptions(own.operands.slice(1), { valued, inOrder: true }) : own;
     for (const script of options.values("-c --call --command")) call.script(script, { covered: true });
-    call.run(afterVariables(call, options.operands), { covered: true });
+    call.run(afterVariables(call, options.operands.slice(skipped)), { covered: true });
     if (options.operands.length === 0) return unlisted(call);
     mentions(call, call.args.slice(0, -options.operands.length));
     return { impact: "anything" };
   };
 
-/** A launcher that takes its command after `--`. */
+/** A launcher that takes its command after `--`, or as a script. */
 const afterDashes: Program = (call) => {
+  const flag = call.args.findIndex(({ text }) => /^(-c|--command|--run)$/.test(text));
+  if (flag >= 0) call.script(joinArgs(call.args.slice(flag + 1)), { covered: true });
   const at = call.args.findIndex(({ text }) => text === "--");
   if (at >= 0) call.run(call.args.slice(at + 1), { covered: true });
   return unlisted(at < 0 ? call : { ...call, args: call.args.slice(0, at) });
@@ -48,8 +52,30 @@ const afterDashes: Program = (call) => {
 
 /** `python -m pip` is pip. */
 const python: Program = (call) => {
-  if (call.args[0]?.text === "-m") call.run(call.args.slice(1), { covered: true });
+  const at = call.args.findIndex(({ text }) => /^-[a-zA-Z]*m/.test(text));
+  const isOwnFlag = at >= 0 && parseOptions(call.args.slice(0, at), { valued: "-W -X" }).operands.length === 0;
+  const [flag, ...rest] = isOwnFlag ? call.args.slice(at) : [];
+  const attached = flag?.text.replace(/^-[a-zA-Z]*?m/, "");
+  if (flag) call.run(attached ? [{ ...flag, text: attached }, ...rest] : rest, { covered: true });
+  else runScript(call, parseOptions(call.args, { valued: "-W -X -c", inOrder: true }));
   return unlisted(call);
+};
+
+/** A rule for `./deploy.sh` also holds for `bash deploy.sh`. The file itself is not read. */
+function runScript(call: Invocation, { operands: [file, ...args], has }: Options): void {
+  if (!file?.known || has("-c") || file.text === "-") return;
+  call.run([literal(file.text.includes("/") ? file.text : `./${file.text}`), ...args], { covered: true });
+}
+
+const UV_FLAGS = "--with --python -p -n --name --project --directory -C --package --extra --group --env-file";
+
+/** `uv pip` is pip. */
+const uv: Program = (call) => {
+  const { operands } = parseOptions(call.args, { valued: UV_FLAGS, inOrder: true });
+  if (operands[0]?.text === "pip") call.run(operands, { covered: true });
+  if (operands[0]?.text === "tool" && operands[1]?.text === "run")
+    return launcher(`${UV_FLAGS} --from`)({ ...call, args: operands.slice(2) });
+  return launcher(UV_FLAGS, /^run$/)(call);
 };
 
 const env: Program = (call) => {
@@ -61,7 +87,7 @@ const env: Program = (call) => {
   const split = options.values("-S --split-string");
   if (split.length > 0) call.script(joinArgs([...split, ...words]), { cwd });
   // With no command it prints the environment, keys included.
-  else if (words.length === 0) return { impact: "anything" };
+  else if (words.length === 0) return { impact: call.filtered ? "reads" : "anything" };
   return { impact: "nothing", output: split.length > 0 ? undefined : call.run(words, { cwd }) };
 };
 
@@ -77,7 +103,9 @@ const xargs: Program = (call) => {
   const items = lines?.flatMap(split).map(foundArg) ?? [UNKNOWN];
   const words = options.operands.length > 0 ? options.operands : [literal("echo")];
   const filled = placeholder
-    ? words.flatMap((word) => fill(word, placeholder, items.length > 0 ? items : [literal("{}")]))
+    ? words.flatMap((word) =>
+        fill(word, placeholder, items.length > 0 ? items.map((item) => ({ ...item, splits: false })) : [literal("{}")]),
+      )
     : [...words, ...items];
   return { impact: "nothing", output: call.run(filled, { noInput: true }) };
 };
@@ -92,6 +120,7 @@ const shell: Program = (call) => {
   const script = options.has("-c") ? first : piped && literal(piped.join("\n"));
   if (!script) {
     if (!first && call.piped) call.markUnknown("script");
+    runScript(call, options);
     return unlisted(call);
   }
   call.script(script, { params: params.length > 0 ? params : undefined, noInput: !!piped });
@@ -147,12 +176,22 @@ export const WRAPPERS: Record<string, Program> = {
     "npm pnpm yarn bun bundle",
     launcher("-p --package -c --call --filter -F --prefix -C --dir --cwd --workspace", /^(exec|dlx|x)$/),
   ),
+  ...each("poetry pipenv pdm conda mamba micromamba pipx hatch rye pixi devbox volta", launcher(UV_FLAGS, /^run$/)),
+  ...each("asdf rbenv pyenv nodenv fnm", launcher("--using", /^exec$/)),
+  direnv: launcher("", /^exec$/, 1),
+  rustup: launcher("", /^run$/, 1),
+  ...each("chroot chrt", launcher("", undefined, 1)),
   ...each(
-    "uv poetry pipenv pdm conda",
-    launcher("--with --python -p -n --name --project --directory -C --package --extra --group --env-file", /^run$/),
+    "pkexec run0 fakeroot firejail unshare systemd-run proxychains torsocks valgrind xcrun",
+    launcher("-u --user -f"),
   ),
+  ...each("source .", (call: Invocation) => {
+    runScript(call, parseOptions(call.args, { inOrder: true }));
+    return unlisted(call);
+  }),
+  uv,
   ...each("python python3", python),
-  ...each("mise op doppler infisical aws-vault", afterDashes),
+  ...each("mise op doppler infisical aws-vault dotenvx bwrap nix nix-shell", afterDashes),
   ...each(
     "su script",
     program({ impact: "anything", operands: ["text"], text: "-c --command" }, (options, call) => {
