@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -5,32 +6,45 @@ import { isInside, realPath } from "@pi-kin/prompt-sections/project";
 import type { Worktree } from "../data/worktree.ts";
 import { worktreeRefusals } from "../worktrees/wording.ts";
 
-/** A worktree's child inherits absolute paths into its parent's checkout, from the history and the prompt. */
+/**
+ * The refusal for a tool call that names a path in the parent's checkout, if it does. A worktree's child inherits such
+ * paths from the history and the prompt.
+ */
 export function strayFromWorktree(
-  { origin, path: tree }: Pick<Worktree, "origin" | "path">,
+  { origin, outerOrigins = [], path: tree }: Pick<Worktree, "origin" | "outerOrigins" | "path">,
   cwd: string,
   ownFolders: string[],
   input: Record<string, unknown>,
 ): string | undefined {
+  const origins = [origin, ...outerOrigins];
   const candidates = Object.entries(input).flatMap(([key, value]) => {
     if (typeof value !== "string") return [];
-    if (key === "command") return pathsInCommand(value, origin);
-    return /path|file|dir|cwd/i.test(key) ? [value.replace(/^@/, "")] : [];
+    if (key === "command") return pathsInCommand(value, origins);
+    return /path|file|dir|cwd/i.test(key) ? [value] : [];
   });
   for (const written of candidates) {
-    const plain = written.startsWith("file:///") ? fileURLToPath(written) : written;
-    const real = realPath(resolve(cwd, plain.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir())));
-    if (isInside(origin, real) && !ownFolders.some((folder) => isInside(realPath(folder), real))) {
-      return worktreeRefusals.outsideWorktree(written, join(tree, relative(origin, real)));
-    }
+    const real = realPath(toolPath(written.replace(/^(\$HOME|\$\{HOME\})(?=$|\/)/, "~"), cwd));
+    const checkout = origins.find((folder) => isInside(folder, real));
+    if (!checkout || ownFolders.some((folder) => isInside(realPath(folder), real))) continue;
+    const instead = join(tree, relative(checkout, real));
+    // A path that is in neither place is a file that the child means to make.
+    return existsSync(real) && !existsSync(instead)
+      ? worktreeRefusals.notInWorktree(written, tree)
+      : worktreeRefusals.outsideWorktree(written, instead);
   }
   return undefined;
 }
 
+/** The file that Pi's file tools open for a `path` argument. */
+export function toolPath(written: string, cwd: string): string {
+  const path = written.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
+  return resolve(cwd, path.startsWith("file:///") ? fileURLToPath(path) : path.replace(/^~(?=$|\/)/, homedir()));
+}
+
 /** The words of a command that may be paths out of the working folder. */
-function pathsInCommand(command: string, origin: string): string[] {
+function pathsInCommand(command: string, origins: string[]): string[] {
   // A space in the checkout's own path must not split it.
-  const spaced = origin.split("/").filter((part) => part.includes(" "));
+  const spaced = origins.flatMap((origin) => origin.split("/")).filter((part) => part.includes(" "));
   const bare = command.replace(/["']|\\(?= )/g, "");
   const joined = spaced.reduce((text, part) => text.replaceAll(part, part.replaceAll(" ", "\0")), bare);
   return joined

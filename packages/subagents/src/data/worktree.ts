@@ -1,3 +1,4 @@
+/** The plan for a run's worktree. Runs that the first release stored have only the first four fields. */
 export interface Worktree {
   /** The top of the parent's checkout. */
   origin: string;
@@ -5,10 +6,34 @@ export interface Worktree {
   /** The parent's files at the call, as a commit: its HEAD, or one on top that holds its uncommitted edits. */
   base: string;
   branch: string;
+  /** Git's own folder. It outlives `origin` when that is another run's worktree. */
+  repository?: string;
+  /** When `origin` is another run's worktree: the checkouts that it came from. */
+  outerOrigins?: string[];
+  /** The `node_modules` folders to copy, relative to the top. */
+  dependencies?: string[];
+  /** The `worktreeSetup` command, if it may run. */
+  setup?: string;
+  /** What the parent has and the worktree will not get, relative to the top. */
+  missing?: string[];
+}
+
+/** What a child changed: the difference between the commit `from` and the branch. */
+export interface Work {
+  branch: string;
+  from: string;
+  files: number;
+  insertions: number;
+  deletions: number;
+  /** Set once the branch has been deleted. `gone` means that somebody did so outside `/subagents`. */
+  fate?: "applied" | "discarded" | "gone";
 }
 
 /** What became of a run's worktree. It is part of the run's stored state. */
 export interface WorktreeOutcome {
   /** For the model. */
   readonly worktreeNote?: string;
+  readonly work?: Work;
+  /** The tree is still on disk, because it holds something that the branch does not. */
+  readonly treeKept?: boolean;
 }

@@ -1,0 +1,37 @@
+// What we know about a worktree beyond its plan. The record is a file outside the tree, so it survives a crash, and
+// neither the child nor a half-finished removal can take it away.
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { writePrivate } from "@pi-kin/prompt-sections/files";
+
+export interface TreeRecord {
+  /** False while the tree is being made or removed. Files that it lacks then are not the child's deletions. */
+  whole: boolean;
+  /** Replaces the plan's `base` once a resumed run has started again from its parent's newer files. */
+  base?: string;
+  /** The checkouts that the tree came from, nearest first. */
+  origins?: string[];
+  /** Untracked files and `node_modules` folders that were there before the child started. */
+  provided?: string[];
+  /** Git trees from before and after the setup command, when it changed files that git does not ignore. */
+  setupChange?: { before: string; after: string };
+  /** The state of each submodule that the setup command checked out. */
+  submodules?: Record<string, string>;
+  /** What went wrong while the tree was made ready. */
+  problems?: string[];
+}
+
+const fileOf = (tree: string): string => join(`${dirname(tree)}-records`, `${basename(tree)}.json`);
+
+/** Undefined for a tree that the first release made. */
+export function readRecord(tree: string): TreeRecord | undefined {
+  return existsSync(fileOf(tree)) ? JSON.parse(readFileSync(fileOf(tree), "utf8")) : undefined;
+}
+
+export function writeRecord(tree: string, record: TreeRecord): void {
+  writePrivate(fileOf(tree), JSON.stringify({ ...record, version: 1 }));
+}
+
+export function removeRecord(tree: string): void {
+  rmSync(fileOf(tree), { force: true });
+}

@@ -1,0 +1,97 @@
+// What the user can do with a finished run's branch: read it, apply it, or discard it.
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import type { Work, Worktree, WorktreeOutcome } from "../data/worktree.ts";
+import {
+  type Checkout,
+  changedPaths,
+  commitOf,
+  git,
+  list,
+  oneAtATime,
+  pathOf,
+  repositoryOf,
+  withIndexCopy,
+} from "./git.ts";
+import { readRecord, removeRecord, writeRecord } from "./record.ts";
+import { removeTree } from "./remove.ts";
+import { worktreeNotes } from "./wording.ts";
+
+const refOf = ({ branch }: Work): string => `refs/heads/${branch}`;
+
+export function diffOf(worktree: Worktree, work: Work): Promise<string> {
+  return git(repositoryOf(worktree), ["diff-tree", "-p", "-M", work.from, refOf(work)]);
+}
+
+/**
+ * Merges the work into the parent's files, three ways, through a copy of the index. Returns the files that conflict.
+ * If there are any, it changes nothing unless `markConflicts` is set. When it throws, it has changed nothing.
+ */
+export function applyWork({ origin }: Worktree, work: Work, markConflicts: boolean): Promise<string[]> {
+  if (!existsSync(origin)) throw new Error(`the checkout that it started from, ${origin}, is gone`);
+  return withIndexCopy({ cwd: origin }, async (at) => {
+    const paths = await changedPaths(at, work.from, refOf(work));
+    // `git apply` takes our side of the merge from the index, so the copy gets the files as they are on disk.
+    const update = ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries"];
+    await git(at, [...update, "-z", "--stdin"], paths);
+    const differing = new Set(await list(at, ["diff-index", "--cached", "-z", "--name-only", refOf(work)]));
+    const done = paths.filter((path) => !differing.has(path));
+    if (done.length === paths.length) return [];
+    // The patch goes through a file, because the files in it may have any encoding.
+    const patch = `${at.env?.GIT_INDEX_FILE}.patch`;
+    const rest = ["--", ...done.map((path) => `:(exclude,literal)${path}`)];
+    try {
+      await git(at, ["diff-tree", "-p", "-M", "--binary", `--output=${patch}`, work.from, refOf(work), ...rest]);
+      const conflicts = await withIndexCopy(at, (trial) => merge(trial, ["--cached", patch]));
+      return conflicts.length > 0 && !markConflicts ? conflicts : await merge(at, [patch]);
+    } finally {
+      await rm(patch, { force: true });
+    }
+  });
+}
+
+/** Returns the files that conflict. */
+async function merge(at: Checkout, args: string[]): Promise<string[]> {
+  const unmerged = async (): Promise<string[]> => [
+    ...new Set((await list(at, ["ls-files", "-z", "--unmerged"])).map(pathOf)),
+  ];
+  const before = await unmerged();
+  try {
+    await git(at, ["apply", "--3way", "--whitespace=nowarn", ...args]);
+    return [];
+  } catch (error) {
+    const conflicts = (await unmerged()).filter((path) => !before.includes(path));
+    if (conflicts.length > 0) return conflicts;
+    throw new Error(inPlainWords((error as Error).message));
+  }
+}
+
+function inPlainWords(gitSays: string): string {
+  const gone = /([^;]+): does not exist in index/.exec(gitSays)?.[1];
+  const changed = /([^;]+): (patch does not apply|already exists|does not match)/.exec(gitSays)?.[1];
+  if (gone) return `it changes ${gone.trim()}, which has been deleted or renamed here`;
+  return changed ? `${changed.trim()} has changed here in a way that cannot be merged` : gitSays;
+}
+
+export async function branchExists(worktree: Worktree, work: Work): Promise<boolean> {
+  return (await commitOf(repositoryOf(worktree), refOf(work))) !== undefined;
+}
+
+/** Deletes the branch, and says what the run's state is now. Only a discard also removes a tree that was kept. */
+export async function finishWork(
+  worktree: Worktree,
+  work: Work,
+  fate: NonNullable<Work["fate"]>,
+): Promise<WorktreeOutcome> {
+  const { path } = worktree;
+  const at = repositoryOf(worktree);
+  const commit = await commitOf(at, refOf(work));
+  if (commit) await oneAtATime(() => git(at, ["branch", "--delete", "--force", work.branch]));
+  if (fate === "discarded") await removeTree(worktree);
+  const treeKept = existsSync(path);
+  // What a resumed child does in the kept tree is then counted from the applied commit.
+  if (!treeKept) removeRecord(path);
+  else if (commit) writeRecord(path, { whole: true, ...readRecord(path), base: commit });
+  const notes = [worktreeNotes.fate[fate], treeKept && worktreeNotes.kept(path, worktreeNotes.holdsMore)];
+  return { worktreeNote: notes.filter(Boolean).join("\n"), work: { ...work, fate }, treeKept };
+}
