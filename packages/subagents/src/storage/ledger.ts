@@ -1,5 +1,5 @@
-// The record of a session's runs is a list of custom entries in the parent's own session. What the model has been given is read
-// from the session's messages, so no crash can fall between delivering a result and noting that it was delivered.
+// A session's runs are recorded as custom entries in the parent's own session. The message that delivers a result also
+// names it as delivered, so no crash can fall between delivering a result and noting that.
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { RunState } from "../data/run.ts";
 
@@ -15,7 +15,7 @@ export interface PendingMessage {
 export type Line =
   | { run: RunState }
   | { note: PendingMessage }
-  /** Given to a script, whose calls the session does not keep. */
+  /** Results that a script has taken. The session keeps no message of a script's calls. */
   | { delivered: string[] };
 
 /** `pid` is the Pi that wrote it. */
@@ -27,7 +27,7 @@ export interface Carried {
   runs: RunState[];
 }
 
-/** This session's lines. A session made by `/fork` has copies of another's, which are not its own. */
+/** This session's lines. `/fork` copies the original session's lines into the new one, and those are left out. */
 export function ledgerLines(entries: SessionEntry[], sessionId: string): StoredLine[] {
   return entries
     .flatMap((entry) => (entry.type === "custom" && entry.customType === LEDGER ? [entry.data as StoredLine] : []))

@@ -1,5 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { readdir, rm, stat } from "node:fs/promises";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
@@ -7,17 +6,25 @@ import { writePrivate } from "@pi-kin/prompt-sections/files";
 import type { RunState } from "../data/run.ts";
 import type { Spec } from "../data/spec.ts";
 import type { Parent } from "../pi/parent.ts";
-import { toParent } from "../wording.ts";
+import { fold, unfold } from "./folding.ts";
+import { prune } from "./prune.ts";
+import { SharedItems } from "./shared.ts";
 import { storedSpec } from "./transcript.ts";
+import { cutNotes, storageProblems } from "./wording.ts";
 
-const MAX_RESULT_BYTES = 50_000;
-const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+/** The most that the parent is given of a run's text, and of the cause of its failure. */
+const MAX_KILOBYTES = { text: 50, cause: 2 };
+const PRUNE_EVERY_MS = 10 * 60 * 1000;
 
-/** A session's files: a transcript for each run, and the parent's requests that children open with. */
+/** A session's files: a transcript for each run, and what the runs have in common. */
 export class Store {
   private readonly home: string;
   private readonly folder: string;
   private readonly temporary: boolean;
+  private readonly shared: SharedItems;
+  /** The transcripts that are unfolded for a run, and that run's id. */
+  private readonly inUse = new Map<string, string>();
+  private prunedAt = Date.now();
 
   constructor({ agentDir, sessionId, ctx }: Parent) {
     this.home = join(agentDir, "pi-kin");
@@ -26,68 +33,79 @@ export class Store {
     this.folder = this.temporary
       ? mkdtempSync(join(tmpdir(), "pi-kin-subagents-"))
       : join(this.home, "subagents", sessionId);
+    this.shared = new SharedItems(this.folder);
   }
 
-  /** Returns the transcript's path. */
+  /** Returns the transcript's path. Throws a refusal when the disk does not take it. */
   save(spec: Spec, seed: string, prefix: AgentMessage[] | undefined): string {
     const transcript = join(this.folder, `${spec.id}.jsonl`);
-    const prefixFile = spec.head.kind === "parent" && join(this.folder, spec.head.prefixFile);
-    if (prefixFile && !existsSync(prefixFile)) writePrivate(prefixFile, JSON.stringify({ version: 1, prefix }));
-    writePrivate(transcript, seed);
+    try {
+      if (prefix) this.shared.savePrefix(spec.id, prefix);
+      writePrivate(transcript, seed);
+    } catch (error) {
+      throw new Error(storageProblems.notSaved(this.folder, (error as Error).message));
+    }
+    this.inUse.set(transcript, spec.id);
     return transcript;
   }
 
-  /** What `resume` needs. Throws the cause when it is not there. */
-  load({ transcript }: RunState): { spec: Spec; prefix?: AgentMessage[] } {
-    const { spec } = opened<{ spec: Spec }>(storedSpec(transcript));
+  /** Makes a run's transcript whole again, and returns what else `resume` needs. Throws the cause when it cannot. */
+  load({ id, transcript }: RunState): { spec: Spec; prefix?: AgentMessage[] } {
+    const stored = storedSpec(transcript);
+    if (!stored) throw new Error(storageProblems.pruned);
+    const { version, spec } = stored;
+    if (version > 2) throw new Error(storageProblems.newer);
+    const shared = this.sharedBeside(transcript);
+    unfold(transcript, shared);
+    this.inUse.set(transcript, id);
     if (spec.head.kind === "own") return { spec };
-    const prefixFile = join(dirname(transcript), spec.head.prefixFile);
-    return { spec, ...opened<{ prefix: AgentMessage[] }>(JSON.parse(readFileSync(prefixFile, "utf8"))) };
+    if (version === 2) return { spec, prefix: shared.prefixOf(id) };
+    const { prefixFile = "" } = spec.head as { prefixFile?: string };
+    return { spec, prefix: JSON.parse(readFileSync(join(dirname(transcript), prefixFile), "utf8")).prefix };
+  }
+
+  /** Call it when a run's attempt has ended, and nothing writes to its transcript any more. */
+  release({ id, transcript }: Pick<RunState, "id" | "transcript">): void {
+    this.inUse.delete(transcript);
+    try {
+      fold(transcript, id, this.sharedBeside(transcript));
+    } catch {
+      // The disk is full, or the file is gone. A transcript that stays whole is only larger.
+    }
+    if (Date.now() > this.prunedAt + PRUNE_EVERY_MS) void this.prune();
   }
 
   sizeOf(transcript: string): number {
     return statSync(transcript).size;
   }
 
-  /** Cuts a result at 50 KB, and puts the whole in a file. */
-  cap({ id, leg }: RunState, text: string): string {
-    if (Buffer.byteLength(text) <= MAX_RESULT_BYTES) return text;
-    const head = new TextDecoder().decode(Buffer.from(text).subarray(0, MAX_RESULT_BYTES), { stream: true });
-    const file = join(this.home, "results", `${id}-${leg}.md`);
+  /** Cuts a run's text or cause to its limit, and puts the whole in a file. */
+  cap({ id, leg }: RunState, text: string, part: keyof typeof MAX_KILOBYTES = "text"): string {
+    const kilobytes = MAX_KILOBYTES[part];
+    if (Buffer.byteLength(text) <= kilobytes * 1000) return text;
+    const head = new TextDecoder().decode(Buffer.from(text).subarray(0, kilobytes * 1000), { stream: true });
+    const file = join(this.home, "results", `${id}-${leg}${part === "text" ? ".md" : "-cause.txt"}`);
     try {
       writePrivate(file, text);
-      return head + toParent.cut(file);
+      return head + cutNotes.saved(kilobytes, file);
     } catch (error) {
-      return head + toParent.cutAndLost((error as Error).message);
+      return head + cutNotes.lost(kilobytes, (error as Error).message);
     }
   }
 
-  /** Removes other sessions' folders, and cut results, in which nothing was written for 30 days. */
-  async prune(): Promise<void> {
-    const inside = async (folder: string): Promise<string[]> =>
-      (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
-    const isOld = async (path: string): Promise<boolean> => (await stat(path)).mtimeMs < Date.now() - KEEP_MS;
-    for (const path of [
-      ...(await inside(join(this.home, "subagents"))),
-      ...(await inside(join(this.home, "results"))),
-    ]) {
-      try {
-        if (path === this.folder || !(await isOld(path))) continue;
-        if ((await Promise.all((await inside(path)).map(isOld))).every(Boolean)) await rm(path, { recursive: true });
-      } catch {
-        // Another Pi was pruning too.
-      }
-    }
+  prune(): Promise<void> {
+    this.prunedAt = Date.now();
+    return prune(this.home, this.folder, (path) => this.inUse.has(path));
   }
 
   close(): void {
     if (this.temporary) rmSync(this.folder, { recursive: true, force: true });
+    // A resume that was refused after `load` has left its transcript unfolded.
+    else for (const [transcript, id] of this.inUse) this.release({ id, transcript });
   }
-}
 
-function opened<Content>(stored: unknown): Content {
-  if (!stored) throw new Error("its transcript has been pruned or removed");
-  const { version, ...content } = stored as { version: number };
-  if (version !== 1) throw new Error("a newer version of this extension stored it");
-  return content as Content;
+  /** A run's transcript is in another folder when the session's id or Pi's agent folder has changed since. */
+  private sharedBeside(transcript: string): SharedItems {
+    return dirname(transcript) === this.folder ? this.shared : new SharedItems(dirname(transcript));
+  }
 }

@@ -11,6 +11,7 @@ import {
 import type { Conversation, ToolCallOrigin } from "../data/snapshot.ts";
 import type { Spec } from "../data/spec.ts";
 import { toChild } from "../wording.ts";
+import { offsetIn, seedId } from "./folding.ts";
 import { LEDGER } from "./ledger.ts";
 
 /** The entry that holds the spec for `resume`. */
@@ -39,13 +40,14 @@ export function seedOf(spec: Spec, snapshot: Conversation, parentSession: string
   if (spec.origin) histories.set(snapshot.request, history);
   const drafts = [
     ...(spec.origin ? openingTurn(spec, snapshot.call) : []).map((message) => ({ type: "message" as const, message })),
-    { type: "custom" as const, customType: SPEC, data: { version: 1, spec } },
+    { type: "custom" as const, customType: SPEC, data: { version: 2, spec } },
     // Other people's guards read this one.
     { type: "custom" as const, customType: "active_agent", data: { name: spec.identity.agent } },
   ];
   const first = (history.entries.at(-1) as SessionEntry | undefined)?.id ?? null;
+  const idAt = (n: number): string => seedId(spec.id, n);
   const own = seed(
-    drafts.map((draft, n) => ({ ...draft, id: `seed${n}`, parentId: n === 0 ? first : `seed${n - 1}`, timestamp })),
+    drafts.map((draft, n) => ({ ...draft, id: idAt(n), parentId: n === 0 ? first : idAt(n - 1), timestamp })),
   );
   return {
     entries: [...header.entries, ...history.entries, ...own.entries],
@@ -85,15 +87,16 @@ function callResults({ id, brief, origin }: Spec, assistant: AssistantMessage): 
   });
 }
 
-export function storedSpec(transcript: string): unknown {
+export function storedSpec(transcript: string): { version: number; spec: Spec } | undefined {
   const entry = readEntries(transcript, 0).find((one) => one.type === "custom" && one.customType === SPEC);
-  return entry?.type === "custom" ? entry.data : undefined;
+  return entry?.type === "custom" ? (entry.data as { version: number; spec: Spec }) : undefined;
 }
 
-/** The entries from a byte offset on. None when the file is gone. */
+/** The entries from a run's `ownOffset` or `legOffset` on. None when the file is gone. */
 export function readEntries(transcript: string, offset: number): SessionEntry[] {
   try {
-    return parseSessionEntries(readFileSync(transcript).toString("utf8", offset)) as SessionEntry[];
+    const content = readFileSync(transcript);
+    return parseSessionEntries(content.toString("utf8", offsetIn(content, offset))) as SessionEntry[];
   } catch {
     return [];
   }
