@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { getPackageDir, type RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
+import { getPackageDir, type RpcExtensionUIRequest, withFileMutationQueue } from "@earendil-works/pi-coding-agent";
+import type { LockMessage } from "../child/file-locks.ts";
 import type { Report } from "../data/protocol.ts";
 import { DIALOGS_CLOSED } from "../data/protocol.ts";
 import { commandLine } from "../pi/command-line.ts";
@@ -16,6 +17,8 @@ export function startOwnProcess(start: Start): Child {
   const argv = [piEntry(), ...piArguments(start)];
   const child = spawn(process.execPath, [join(parent.packageDir, "bin", "child.mjs")], {
     cwd: launch.spec.cwd,
+    // By this mark `endLeftovers` finds the process, and its MCP servers, after a crash.
+    env: { ...process.env, PI_SESSION_ID: launch.spec.sessionId },
     stdio: ["pipe", "pipe", "pipe", "ipc"],
   });
   const ready = Promise.withResolvers<void>();
@@ -23,6 +26,8 @@ export function startOwnProcess(start: Start): Child {
   const write = (message: object): void => void child.stdin?.write(`${JSON.stringify(message)}\n`);
   // A broken pipe means that the process has ended, which `exit` reports.
   const ignore = (): void => undefined;
+  /** For each file lock that the child holds or waits for, what gives it up. */
+  const unlocks = new Map<number, () => void>();
   let open = new AbortController();
   let errors = "";
   let partial = "";
@@ -31,9 +36,24 @@ export function startOwnProcess(start: Start): Child {
     start.onFailure(causes.crashed(how, errors.trim()));
     exited.resolve();
   }
+  function lock(id: number, path: string): void {
+    const unlocked = new Promise<void>((resolve) => unlocks.set(id, resolve));
+    const grant = (): void => void child.send({ type: "locked", id } satisfies LockMessage, ignore);
+    // If the path cannot be looked up, the child's own tool reports why.
+    withFileMutationQueue(path, () => {
+      grant();
+      return Promise.race([unlocked, exited.promise]);
+    })
+      .catch(grant)
+      .finally(() => unlocks.delete(id));
+  }
   child.on("error", (error) => ended(error.message));
   child.on("exit", (code, signal) => ended(signal ?? `exit status ${code}`));
-  child.on("message", (report) => start.onReport(report as Report));
+  child.on("message", (message: Report | LockMessage) => {
+    if (message.type === "lock") lock(message.id, message.path);
+    else if (message.type === "unlock") unlocks.get(message.id)?.();
+    else start.onReport(message as Report);
+  });
   child.stdin?.on("error", ignore);
   child.stderr?.on("data", (chunk) => {
     errors = `${errors}${chunk}`.slice(-1000);

@@ -9,8 +9,10 @@ import { readEntries } from "../storage/transcript.ts";
 import { resultMessage } from "./outbox.ts";
 
 export interface Recovered {
-  /** A live one was left by a dead Pi, and has the turns, usage and text that its transcript shows. */
+  /** A run that is still marked live was left by a Pi that died. It has the turns, usage and text of its transcript. */
   runs: RunState[];
+  /** Runs of another Pi that has this session open. That Pi will finish them and deliver their results. */
+  elsewhere: { run: RunState; pid: number }[];
   undelivered: PendingMessage[];
 }
 
@@ -20,15 +22,15 @@ export function recover(entries: SessionEntry[], sessionId: string): Recovered {
   const delivered = deliveredKeys(entries, lines);
   const owners = new Map(lines.flatMap((line) => ("run" in line ? [[line.run.id, line] as const] : [])));
   const unfinished = [...owners.values()].filter(({ run }) => isLive(run) || !delivered.has(resultKey(run)));
-  // Another Pi has this session open, and will finish these itself.
   const others = [...new Set(unfinished.map(({ pid }) => pid))].filter(isAnotherPi);
-  const foreign = new Set(unfinished.filter(({ pid }) => others.includes(pid)).map(({ run }) => run.id));
+  const elsewhere = unfinished.filter(({ pid }) => others.includes(pid));
+  const foreign = new Set(elsewhere.map(({ run }) => run.id));
   const runs = [...owners.values()].flatMap(({ run }) => (foreign.has(run.id) ? [] : [run]));
   const forModel = new Set(runs.filter(({ resultTo }) => resultTo !== "caller").map(({ id }) => id));
   const undelivered = lines
     .flatMap((line) => ("note" in line ? line.note : "run" in line && !isLive(line.run) ? resultMessage(line.run) : []))
     .filter(({ key, runId }) => forModel.has(runId) && !delivered.has(key));
-  return { runs: runs.map((run) => (isLive(run) ? withProgress(run) : run)), undelivered };
+  return { runs: runs.map((run) => (isLive(run) ? withProgress(run) : run)), elsewhere, undelivered };
 }
 
 /** Checks the process's name too: after a restart of the machine, any program may have that id. */
