@@ -1,4 +1,4 @@
-export type { Api, Message, Request } from "./model/request.ts";
+export type { Api, Bill, Message, Request } from "./model/request.ts";
 export { type ModelServer, type Reply, type Script, startModel } from "./model/server.ts";
 export { extensionSource, type LaunchOptions, PI_CLI, REPO } from "./pi/launch.ts";
 export type { PrintResult } from "./pi/print.ts";

@@ -6,11 +6,18 @@ import { type Rpc, startRpc } from "./pi/rpc.ts";
 import { startTerminal, type Terminal } from "./pi/terminal.ts";
 import { createSandbox, type Files, type Sandbox } from "./sandbox.ts";
 
+const BASE_PATHS: Partial<Record<Api, string>> = { "anthropic-messages": "", "pi-messages": "/radius" };
+
+/** Pi reads the account's id out of a Codex token. */
+const CODEX_TOKEN = `e30.${btoa('{"https://api.openai.com/auth":{"chatgpt_account_id":"scripted"}}')}.unsigned`;
+
 /** Its launch options are the defaults of every Pi that the scene starts. */
 export interface SceneOptions extends LaunchOptions, ServerOptions {
   files?: Files;
   model?: Script;
   api?: Api;
+  /** In place of `scripted`, where Pi does something for one provider alone. */
+  provider?: string;
   /** Merged into each model of models.json, as in `{ contextWindow: 30_000, compat: { … } }`. */
   modelConfig?: object;
   /** Merged into Pi's settings.json. */
@@ -41,19 +48,23 @@ export async function createScene(options: SceneOptions = {}): Promise<Scene> {
     cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 },
     ...options.modelConfig,
   });
-  const baseUrl = api === "anthropic-messages" ? server.url : `${server.url}/v1`;
+  const baseUrl = server.url + (BASE_PATHS[api] ?? "/v1");
+  const { provider = "scripted" } = options;
+  const apiKey = api === "openai-codex-responses" ? CODEX_TOKEN : "scripted";
   const sandbox = createSandbox({
     "~/.pi/agent/models.json": JSON.stringify({
-      providers: { scripted: { api, baseUrl, apiKey: "scripted", models: [model("main"), model("other")] } },
+      providers: { [provider]: { api, baseUrl, apiKey, models: [model("main"), model("other")] } },
     }),
     "~/.pi/agent/settings.json": JSON.stringify({
-      defaultProvider: "scripted",
+      defaultProvider: provider,
       defaultModel: "main",
       retry: { maxRetries: 2, baseDelayMs: 5 },
       ...options.settings,
     }),
     ...options.files,
   });
+  if (api === "bedrock-converse-stream")
+    Object.assign(sandbox.env, { AWS_BEDROCK_FORCE_HTTP1: "1", AWS_EC2_METADATA_DISABLED: "true" });
   const closing = new AbortController();
   const exits: Promise<unknown>[] = [];
   const launch = (more?: LaunchOptions) => launchOf(sandbox, { ...options, ...more }, closing.signal);

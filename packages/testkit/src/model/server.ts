@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { requestParts } from "@pi-kin/prompt-sections/prefix";
-import { type Api, type Request, readConversation, type Wire } from "./request.ts";
+import { createZstdDecompress } from "node:zlib";
+import { requestParts, sharedLength } from "@pi-kin/prompt-sections/prefix";
+import { createBilling } from "./billing.ts";
+import { type Api, type Bill, type Request, readConversation, type Wire } from "./request.ts";
 import { type Answer, completion, WIRES } from "./wires.ts";
 
 export interface Call {
@@ -32,6 +34,8 @@ export interface ServerOptions {
   ownedBy?: string;
   /** The URL of a real server, which then answers every GET. */
   upstream?: string;
+  /** Counts cached tokens by the rules of the wire's hosted provider, not by equal characters. */
+  billed?: boolean;
 }
 
 export interface ModelServer {
@@ -44,10 +48,11 @@ export interface ModelServer {
   stop(): Promise<void>;
 }
 
-/** Starts a loopback server that speaks OpenAI completions, OpenAI responses and Anthropic messages. */
+/** Starts a loopback server that speaks each wire of `Api`, over HTTP/1.1 and without WebSockets. */
 export async function startModel(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
   const requests: Request[] = [];
   const lookups: string[] = [];
+  const billing = options.billed ? createBilling() : undefined;
   const errors: unknown[] = [];
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -56,9 +61,12 @@ export async function startModel(script: Script, options: ServerOptions = {}): P
       lookups.push(path);
       return lookUp(path, response, options);
     }
-    const api = (Object.keys(WIRES) as Api[]).find((name) => path.endsWith(WIRES[name].path));
-    const body: Wire = api && (await json(incoming).catch(() => undefined));
+    const api = (Object.keys(WIRES) as Api[]).find((name) => WIRES[name].path.test(path));
+    const plain = incoming.headers["content-encoding"] === "zstd" ? incoming.pipe(createZstdDecompress()) : incoming;
+    const body: Wire = api && (await json(plain).catch(() => undefined));
     if (!api || !body) return fail(response, 404, `The scripted model has nothing for ${path}`);
+    const { path: pattern, events, framing } = WIRES[api];
+    body.model ??= pattern.exec(path)?.[1];
     const receivedAt = performance.now();
     const text = requestParts(body)
       .map((part) => part.text)
@@ -79,16 +87,15 @@ export async function startModel(script: Script, options: ServerOptions = {}): P
       ...readConversation(body),
     };
     requests.push(request);
+    const charge = billing?.(request);
     const reply = inFull(await script(request));
     request.answeredAt = performance.now();
     if (reply.error) return fail(response, reply.error.status, reply.error.message);
-    if (api === "openai-completions" && !body.stream) return send(response, 200, completion(answerOf(request, reply)));
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    const events = WIRES[api].events(answerOf(request, reply));
-    const stream = events.map(
-      (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
-    );
-    response.end(stream.join("") + (api === "openai-completions" ? "data: [DONE]\n\n" : ""));
+    charge?.answered();
+    const answer = answerOf(request, reply, charge?.bill);
+    request.bill = answer.usage;
+    if (api === "openai-completions" && !body.stream) return send(response, 200, completion(answer));
+    response.writeHead(200, { "content-type": framing.contentType }).end(framing.body(events(answer)));
   }
 
   const server = createServer((incoming, response) => {
@@ -116,14 +123,21 @@ export function inFull(reply: Reply): FullReply {
   return "name" in reply ? { calls: [reply] } : reply;
 }
 
-function answerOf({ index, body, text, cached }: Request, reply: FullReply): Answer {
+function answerOf({ index, body, text, cached }: Request, reply: FullReply, bill?: Bill): Answer {
   const calls = (reply.calls ?? []).map(({ name, args }, n) => ({
     id: `call_${index}_${n}`,
     name,
     json: JSON.stringify(args),
   }));
   const prompt = reply.usage?.prompt ?? Math.ceil(text.length / 4);
-  const usage = { prompt, cached: Math.min(prompt, Math.floor(cached / 4)), output: 10, ...reply.usage };
+  const usage = {
+    prompt,
+    cached: Math.min(prompt, Math.floor(cached / 4)),
+    written: 0,
+    output: 10,
+    ...bill,
+    ...reply.usage,
+  };
   return { id: `reply_${index}`, model: body.model, text: reply.text, reasoning: reply.reasoning, calls, usage };
 }
 
@@ -143,14 +157,4 @@ async function lookUp(path: string, response: ServerResponse, { ownedBy, upstrea
   if (!ownedBy || !path.endsWith("/models")) return fail(response, 404, `The scripted model has nothing for ${path}`);
   const data = ["main", "other"].map((id) => ({ id, object: "model", owned_by: ownedBy }));
   send(response, 200, { object: "list", data });
-}
-
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  // Whole blocks first: the server's own time is part of what benchmarks measure.
-  for (let block = 4096; block >= 1; block /= 16) {
-    while (length + block <= a.length && a.slice(length, length + block) === b.slice(length, length + block))
-      length += block;
-  }
-  return length;
 }

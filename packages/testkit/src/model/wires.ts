@@ -1,4 +1,5 @@
-import type { Api } from "./request.ts";
+import { AWS_EVENT_STREAM, type Event, type Framing, serverSentEvents } from "./framing.ts";
+import type { Api, Bill } from "./request.ts";
 
 /** One whole answer, ready to be streamed. */
 export interface Answer {
@@ -7,16 +8,26 @@ export interface Answer {
   text?: string;
   reasoning?: string;
   calls: { id: string; name: string; json: string }[];
-  /** `prompt` includes `cached`. */
-  usage: { prompt: number; cached: number; output: number };
+  usage: Bill & { output: number };
 }
 
-type Event = { type?: string } & Record<string, unknown>;
-
-export const WIRES: Record<Api, { path: string; events(answer: Answer): Event[] }> = {
-  "openai-completions": { path: "/chat/completions", events: completions },
-  "openai-responses": { path: "/responses", events: responses },
-  "anthropic-messages": { path: "/messages", events: anthropic },
+/** A path's group is the model, on the wires whose body does not name it. */
+export const WIRES: Record<Api, { path: RegExp; events(answer: Answer): Event[]; framing: Framing }> = {
+  "openai-completions": {
+    path: /\/chat\/completions$/,
+    events: completions,
+    framing: serverSentEvents("data: [DONE]\n\n"),
+  },
+  "openai-codex-responses": { path: /\/codex\/responses$/, events: responses, framing: serverSentEvents() },
+  "openai-responses": { path: /\/responses$/, events: responses, framing: serverSentEvents() },
+  "pi-messages": { path: /\/radius\/messages$/, events: radius, framing: serverSentEvents() },
+  "anthropic-messages": { path: /\/messages$/, events: anthropic, framing: serverSentEvents() },
+  "bedrock-converse-stream": { path: /\/model\/(.+)\/converse-stream$/, events: bedrock, framing: AWS_EVENT_STREAM },
+  "google-generative-ai": {
+    path: /\/models\/(.+):streamGenerateContent$/,
+    events: gemini,
+    framing: serverSentEvents(),
+  },
 };
 
 /** The answer to a chat completion that was not asked for as a stream. */
@@ -67,7 +78,7 @@ function responses({ id, text, reasoning, calls, usage }: Answer): Event[] {
     input_tokens: usage.prompt,
     output_tokens: usage.output,
     total_tokens: usage.prompt + usage.output,
-    input_tokens_details: { cached_tokens: usage.cached },
+    input_tokens_details: { cached_tokens: usage.cached, cache_write_tokens: usage.written },
   };
   return [
     { type: "response.created", response: { id } },
@@ -99,7 +110,12 @@ function anthropic({ id, model, text, reasoning, calls, usage }: Answer): Event[
       { type: "input_json_delta", partial_json: json },
     ]);
   }
-  const totals = { input_tokens: usage.prompt - usage.cached, cache_read_input_tokens: usage.cached, output_tokens: 0 };
+  const totals = {
+    input_tokens: usage.prompt - usage.cached - usage.written,
+    cache_creation_input_tokens: usage.written,
+    cache_read_input_tokens: usage.cached,
+    output_tokens: 0,
+  };
   return [
     { type: "message_start", message: { id, model, role: "assistant", content: [], usage: totals } },
     ...blocks.flatMap(([content_block, ...deltas], index) => [
@@ -113,5 +129,74 @@ function anthropic({ id, model, text, reasoning, calls, usage }: Answer): Event[
       usage: { output_tokens: usage.output },
     },
     { type: "message_stop" },
+  ];
+}
+
+function bedrock({ id, text, reasoning, calls, usage }: Answer): Event[] {
+  const blocks: { start?: object; delta: object }[] = [
+    ...(reasoning ? [{ delta: { reasoningContent: { text: reasoning } } }] : []),
+    ...(text ? [{ delta: { text } }] : []),
+    ...calls.map(({ id, name, json }) => ({
+      start: { toolUse: { toolUseId: id, name } },
+      delta: { toolUse: { input: json } },
+    })),
+  ];
+  const signature = { reasoningContent: { signature: `signed-${id}` } };
+  const totals = {
+    inputTokens: usage.prompt - usage.cached - usage.written,
+    cacheReadInputTokens: usage.cached,
+    cacheWriteInputTokens: usage.written,
+    outputTokens: usage.output,
+    totalTokens: usage.prompt + usage.output,
+  };
+  return [
+    { type: "messageStart", role: "assistant" },
+    ...blocks.flatMap(({ start, delta }, contentBlockIndex) => [
+      ...(start ? [{ type: "contentBlockStart", contentBlockIndex, start }] : []),
+      { type: "contentBlockDelta", contentBlockIndex, delta },
+      ...("reasoningContent" in delta ? [{ type: "contentBlockDelta", contentBlockIndex, delta: signature }] : []),
+      { type: "contentBlockStop", contentBlockIndex },
+    ]),
+    { type: "messageStop", stopReason: calls.length > 0 ? "tool_use" : "end_turn" },
+    { type: "metadata", usage: totals },
+  ];
+}
+
+function gemini({ id, text, reasoning, calls, usage }: Answer): Event[] {
+  const parts = [
+    ...(reasoning ? [{ text: reasoning, thought: true }] : []),
+    ...(text ? [{ text }] : []),
+    ...calls.map(({ id, name, json }) => ({ functionCall: { id, name, args: JSON.parse(json) } })),
+  ];
+  const usageMetadata = {
+    promptTokenCount: usage.prompt,
+    cachedContentTokenCount: usage.cached,
+    candidatesTokenCount: usage.output,
+    totalTokenCount: usage.prompt + usage.output,
+  };
+  return [{ responseId: id, candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }];
+}
+
+function radius({ text, reasoning, calls, usage }: Answer): Event[] {
+  const blocks = [
+    ...(reasoning ? [{ kind: "thinking", content: reasoning }] : []),
+    ...(text ? [{ kind: "text", content: text }] : []),
+    ...calls.map(({ id, name, json }) => ({ kind: "toolcall", toolCall: { id, name, arguments: JSON.parse(json) } })),
+  ];
+  const totals = {
+    input: usage.prompt - usage.cached,
+    output: usage.output,
+    cacheRead: usage.cached,
+    cacheWrite: 0,
+    totalTokens: usage.prompt + usage.output,
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 },
+  };
+  return [
+    { type: "start" },
+    ...blocks.flatMap(({ kind, ...block }, contentIndex) => [
+      { type: `${kind}_start`, contentIndex },
+      { type: `${kind}_end`, contentIndex, ...block },
+    ]),
+    { type: "done", reason: calls.length > 0 ? "toolUse" : "stop", usage: totals },
   ];
 }
