@@ -2,12 +2,25 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Spec } from "../data/spec.ts";
 import { routeAs } from "../pi/private.ts";
 
-/** APIs for which a session id is only a routing hint. Others keep a thread or a socket under it. */
-const STATELESS = ["openai-completions", "openai-responses", "azure-openai-responses", "mistral-conversations"];
+/**
+ * APIs for which a session id is only a routing hint. Anthropic's keeps a thread under it, and an extension's API may
+ * keep anything. Codex keeps a socket under it, but continues an earlier response only after comparing the requests.
+ */
+const STATELESS = [
+  "openai-completions",
+  "openai-responses",
+  "openai-codex-responses",
+  "azure-openai-responses",
+  "mistral-conversations",
+  "pi-messages",
+];
 
-/** Sends the child's requests to the machine that has its parent's cache, and keeps Pi from warming the child's. */
+/** Sends the child's requests to the machine that has its parent's cache, and marks them as an agent's. */
 export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, identity }: Spec): void {
-  pi.on("cache_warming_decision", () => ({ action: "stop" }));
+  pi.on("before_provider_headers", ({ headers }, { model }) => {
+    // Copilot's older plans charge a premium request for each one that a user starts.
+    if (model?.provider === "github-copilot") headers["X-Initiator"] = "agent";
+  });
   if (!sharesRouting) return;
   pi.on("session_start", (_event, ctx) => {
     if (STATELESS.includes(ctx.model?.api ?? "")) routeAs(pi, identity.parentSessionId);
@@ -17,6 +30,7 @@ export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, ident
     return body.prompt_cache_key === sessionId ? { ...body, prompt_cache_key: identity.parentSessionId } : undefined;
   });
   pi.on("before_provider_headers", ({ headers }, { model }) => {
+    if (headers["x-opencode-session"] === sessionId) headers["x-opencode-session"] = identity.parentSessionId;
     const compat = model?.compat as
       | { sendSessionAffinityHeaders?: boolean; sessionAffinityFormat?: string }
       | undefined;
