@@ -12,7 +12,7 @@ import { contextFilesOf, type Node } from "./loading/tree.ts";
 import type { Decisions } from "./safety/approvals.ts";
 import { createGate, type Gate } from "./safety/gate.ts";
 import { readOurSettings, type Settings } from "./settings.ts";
-import { hiddenWarning, showFrom, warningsOf } from "./warnings.ts";
+import { hiddenWarning, MAX_WARNINGS, showFrom, warningsOf } from "./warnings.ts";
 import { POINTER } from "./wording.ts";
 
 export interface Session {
@@ -105,7 +105,11 @@ export async function loadReferences(
   }
 
   async function discoveryFor({ kinds }: Settings, warnings: string[]): Promise<Discovery> {
-    const warnOf = (path: string, problem: string): void => void warnings.push(`${show(path)}: ${problem}.`);
+    let left = MAX_WARNINGS;
+    function warnOf(path: string, problem: string): void {
+      if (left > 0) warnings.push(`${show(path)}: ${problem}.`);
+      if (left-- === 0) warnings.push(`More instruction files have problems, from ${show(path)} on.`);
+    }
     return (await discoverModule()).discover({ project, agentDir, cwd, kinds, warn: warnOf });
   }
 

@@ -7,7 +7,7 @@ import { FOUND, labelOf, type Node, walk } from "./loading/tree.ts";
 
 export type Show = (path: string) => string;
 
-const MAX_WARNINGS = 20;
+export const MAX_WARNINGS = 20;
 
 /** Paths as people write them: from the project's top, or from `~`. A name cannot add a line to a dialog. */
 export function showFrom(top: string): Show {

@@ -104,6 +104,9 @@ test.each([
   ["paths: [a/**,b/**]\n", ["a/**", "b/**"]],
   ["paths: [*.ts]\n", ["*.ts"]],
   ['# mine\npaths: # globs\n  - **/*.ts\n\n  - "my docs/**" # spaced\n', ["**/*.ts", "my docs/**"]],
+  ['description: "Für: alle"\nalways-apply: nein\npaths: ["a/**", \'b c/*.{d,e}\']\n', ["a/**", "b c/*.{d,e}"]],
+  ["paths:\n  - *.ts  \n", ["*.ts"]],
+  [`paths:\n${"  - a,b\n".repeat(60)}# ends the usual form\n`, Array(60).fill(["a", "b"]).flat()],
   ["paths: []\n", []],
   ["paths:\n", []],
   ["paths: null\n", []],
@@ -137,7 +140,8 @@ test.each([
 test("a rule reads the same however it was saved", async () => {
   const text = rule("src/**", "Règle @a.md");
   const windows = `\ufeff${text.replaceAll("\n", "\r\n")}`;
-  const saved = [text, windows, Buffer.from(windows, "utf16le"), `\n${text.replaceAll("---", "--- ").trimEnd()}`];
+  const long = text.replace("paths", `description: ${"long ".repeat(200)}\npaths`);
+  const saved = [long, text, windows, Buffer.from(windows, "utf16le"), `\n${text.replaceAll("---", "--- ").trimEnd()}`];
   for (const content of saved) {
     const { paths, touch } = await project({ ".claude/rules/r.md": content, "a.md": "A" });
     expect([paths, await touch("src/x")]).toEqual([[], { ".claude/rules/r.md": "Règle @a.md", "a.md": "A" }]);
@@ -156,6 +160,12 @@ test("a rule that cannot be understood is named, and still applies", async () =>
     '.claude/rules/b.md: "paths" must be a list of globs, so the rule always applies.',
     expect.stringContaining("has too many wildcards"),
   ]);
+});
+
+test("many bad rules do not flood the screen", async () => {
+  const rules = Array.from({ length: 30 }, (_, n) => [`.claude/rules/${n}.md`, "---\npaths: [a\n---\n"]);
+  const { warnings } = await project(Object.fromEntries(rules));
+  expect([warnings.length, warnings.at(-1)]).toEqual([21, expect.stringContaining("More instruction files")]);
 });
 
 test("a touched file brings each folder above it, outermost first, and the rules that match from their folder", async () => {

@@ -17,6 +17,8 @@ type Warn = (path: string, problem: string) => void;
 const MAX_ENTRIES = 10_000;
 /** `._a.md` is what macOS leaves beside `a.md` on other file systems. */
 const NEVER_RULES = /^(\.git|node_modules|\._.*)$/;
+/** Most frontmatter ends within this, and decoding more of each rule would slow the start. */
+const USUAL_BYTES = 512;
 const head = Buffer.allocUnsafe(16 * 1024);
 
 /** The rules under a folder, sorted. Links are followed, to each real folder once. */
@@ -44,7 +46,9 @@ export function readRules(top: string, warn: Warn): Rule[] {
 }
 
 function patternsOf(path: string, warn: Warn): string[] {
-  const yaml = FRONTMATTER.exec(headOf(path))?.[1];
+  const start = headOf(path, USUAL_BYTES);
+  if (!start.includes("---")) return [];
+  const yaml = (FRONTMATTER.exec(start) ?? FRONTMATTER.exec(headOf(path, head.length)))?.[1];
   if (!yaml?.includes("paths")) return [];
   try {
     return pathsIn(yaml);
@@ -57,36 +61,38 @@ function patternsOf(path: string, warn: Warn): string[] {
   }
 }
 
-const SCALAR = String.raw`(?:"[^"\\\n]*"|'[^'\n]*'|[\w*{./!][^\s"'#:]*(?:, ?[\w*{./!][^\s"'#:,]*)?)`;
-const PLAIN_KEY = String.raw`(?!paths:)\w+: \w[^\n:#]*\n`;
-const USUAL_FORM = new RegExp(
-  String.raw`^(?:${PLAIN_KEY})*paths: *((?:\n *- +${SCALAR} *)+|(?<= )(?!null\b)${SCALAR}|\[${SCALAR}\]) *\n(?:${PLAIN_KEY})*$`,
-);
+// Each text has one way to match these, so that no frontmatter can make the search backtrack for long.
+const QUOTED = String.raw`"[^"\\\n]*"|'[^'\n]*'`;
+const SCALAR = String.raw`(?:${QUOTED}|[\w*{./!][^\s"'#:]*(?:(?<=,) [^\s"'#:]+)*)`;
+const LIST = String.raw`(?:\n *- +${SCALAR})+|\[(?:${SCALAR}|(?:${QUOTED})(?:, ?(?:${QUOTED}))+)\]`;
+const OTHER_KEYS = String.raw`(?:(?!paths:)[\w-]+: (?:${QUOTED}|[^\s!-/:-@[-\x60{-~][^\n:#]*)\n)*`;
+const USUAL_FORM = new RegExp(String.raw`^${OTHER_KEYS}paths: *(${LIST}|(?<= )(?!null\b)${SCALAR})\n${OTHER_KEYS}$`);
+const ITEM = new RegExp(SCALAR, "g");
 
 /** The globs in a rule's frontmatter. Throws when it cannot be understood. */
 export function pathsIn(yaml: string): string[] {
   // The YAML parser is too slow for hundreds of rules at start-up, so the usual form is read directly.
   const usual = USUAL_FORM.exec(yaml)?.[1]?.replace(/^\[(.*)\]$/, "$1");
   const paths = usual
-    ? usual.split(/\n *- +/).map((item) => item.trim().replace(/^(["'])(.*)\1$/, "$2"))
+    ? usual.match(ITEM)?.map((item) => item.replace(/^["']|["']$/g, ""))
     : parseFrontmatter(`---\n${quoteGlobs(yaml)}---`).frontmatter.paths;
   const list = [paths ?? []].flat();
   if (!list.every((item) => typeof item === "string")) throw new Error("not a list of globs");
   // A comma inside braces belongs to its glob.
-  return list.flatMap((item) => item.split(/,(?![^{}]*\})/).map((glob) => glob.trim())).filter(Boolean);
+  return list.flatMap((item) => item.split(/,(?![^{}]{0,256}\})/).map((glob) => glob.trim())).filter(Boolean);
 }
 
 /** YAML would take an unquoted `*`, `{` or `!` for its own syntax, but people write globs that way. */
 function quoteGlobs(yaml: string): string {
-  return yaml.replace(/^( *- +|\w+: +)([*{!][^\n"'#]*?) *$/gm, "$1'$2'");
+  return yaml.replace(/^( *- +|\w+: +)([*{!][^\n"'#]*)$/gm, "$1'$2'");
 }
 
 /** Empty for a file that cannot be read. Loading it then names the cause. */
-function headOf(path: string): string {
+function headOf(path: string, bytes: number): string {
   try {
     const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
-      return decodeText(head.subarray(0, readSync(file, head)));
+      return decodeText(head.subarray(0, readSync(file, head, 0, bytes, 0)));
     } finally {
       closeSync(file);
     }

@@ -8,7 +8,7 @@ export interface Text {
 }
 
 /** The YAML is the first group. */
-export const FRONTMATTER = /^\n*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+export const FRONTMATTER = /^\n*---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "a link to a file that does not exist",
