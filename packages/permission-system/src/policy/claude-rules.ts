@@ -103,10 +103,11 @@ function wholeTool(tool: string, restricts: boolean): Translated[] {
 }
 
 function commandRule(surface: string, content: string, restricts: boolean, home: string): Translated {
-  const pattern = content.replace(/ *:\*$/, " *");
+  const pattern = content.replace(/\s*:\*$/, " *");
+  const spaced = pattern.replace(/\s+/g, " ");
   // Commands are judged without their quotes. Around a star, dropping them would allow more.
-  const unquoted = restricts || !pattern.includes("*") ? pattern.replace(/(["'])(.*?)\1/g, "$2") : pattern;
-  const forms = [...new Set([pattern, unquoted])].flatMap((form) => formsOf(form, home));
+  const unquoted = restricts || !pattern.includes("*") ? spaced.replace(/(["'])(.*?)\1/g, "$2") : spaced;
+  const forms = [...new Set([pattern, spaced, unquoted])].flatMap((form) => formsOf(form, home));
   if (restricts && !pattern.includes("?")) return { surface, pattern, forms };
   // Our `?` is any character, and Claude Code's is itself.
   const literal = (text: string): string => text.replaceAll("?", "\0");

@@ -9,13 +9,14 @@ import { type Draft, markUnreadable, type Source } from "./policy.ts";
 import { type Action, isCatchAll, isRecord, type Rule } from "./rules.ts";
 import type { Workspace } from "./workspace.ts";
 
-const MODES = new Map<unknown, Mode>([
+/** By the name in lower case. */
+const MODES = new Map<string, Mode>([
   ["default", "default"],
   ["manual", "default"],
-  ["dontAsk", "default"],
-  ["acceptEdits", "accept-edits"],
+  ["dontask", "default"],
+  ["acceptedits", "accept-edits"],
   ["plan", "read-only"],
-  ["bypassPermissions", "yolo"],
+  ["bypasspermissions", "yolo"],
 ]);
 
 const KEYS = [
@@ -154,10 +155,13 @@ function addFolders(reading: Reading): void {
   }
 }
 
-function setMode({ draft, permissions: { defaultMode }, lineOf, note }: Reading): void {
+function setMode({ draft, file, permissions: { defaultMode }, lineOf, note }: Reading): void {
   if (defaultMode === undefined) return;
-  if (!MODES.has(defaultMode))
-    note(lineOf("defaultMode"), `the mode ${JSON.stringify(defaultMode)} does not exist here`);
-  draft.claudeMode = MODES.get(defaultMode) ?? "default";
-  draft.claude.neverAsks = defaultMode === "dontAsk" && !draft.ownMode;
+  const name = `${defaultMode}`.trim().toLowerCase();
+  const line = lineOf("defaultMode");
+  if (name === "auto") note(line, 'the mode "auto" does not exist here, so the rules decide');
+  else if (!MODES.has(name))
+    draft.warnings.push(`${file}:${line}: ${JSON.stringify(defaultMode)} is no mode, so the rules decide.`);
+  draft.claudeMode = MODES.get(name) ?? "default";
+  draft.claude.neverAsks = name === "dontask" && !draft.ownMode;
 }
