@@ -3,7 +3,7 @@ import { call, REPO, sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { parseAgent } from "../src/agents/fields.ts";
 import { loadSettings } from "../src/settings.ts";
-import { story } from "./support.ts";
+import { delegate, story, subagents } from "./support.ts";
 
 const read = (page) => readFileSync(`${REPO}/${page}`, "utf8");
 const examples = (text, language) =>
@@ -52,3 +52,25 @@ test.each(["docs/settings.md", "docs/local-models.md"])(
     });
   },
 );
+
+test("the virtual model in docs/agents.md moves a child to the spare model, and keeps it there", async () => {
+  const [example] = examples(read("docs/agents.md"), "ts");
+  const code = example
+    .replace(/(USUAL = )\[.*\]/, '$1["scripted", "main"]')
+    .replace(/(SPARE = )\[.*\]/, '$1["scripted", "other"]');
+  const s = await story({
+    extensions: [subagents, "~/fallback.ts"],
+    files: {
+      "~/fallback.ts": code,
+      "~/.pi/agent/subagents.json": '{ "agents": { "explore": { "model": "fallback/worker" } } }',
+    },
+    settings: { retry: { enabled: true, baseDelayMs: 1 } },
+    replies: {
+      parent: [delegate("alpha", { agent: "explore" })],
+      alpha: [{ error: { status: 503, message: "overloaded" } }, call("ls", {}), "SPARE_ANSWER"],
+    },
+  });
+  await s.print("go");
+  expect(s.from("alpha").map(({ body }) => body.model)).toEqual(["main", "other", "other"]);
+  expect(s.from("parent").at(-1).last).toMatch(/status="done"[\s\S]*SPARE_ANSWER/);
+});

@@ -25,7 +25,7 @@ export function loadAgents(places: Places, warn: (problem: string) => void): Age
     ["user", join(places.agentDir, "agents")],
     ...PROJECT_FOLDERS.map((name): ["project", string | undefined] => [
       "project",
-      nearest(name, realPath(places.cwd), checkout),
+      nearestFolder(name, realPath(places.cwd), checkout),
     ]),
   ];
   const agents = new Map<string, Agent>();
@@ -80,9 +80,9 @@ function readAgent(file: string, source: Agent["source"]): Agent | undefined {
   }
 }
 
-function nearest(name: string, from: string, top: string): string | undefined {
+export function nearestFolder(name: string, from: string, top: string): string | undefined {
   if (existsSync(join(from, name))) return join(from, name);
-  return from === top || dirname(from) === from ? undefined : nearest(name, dirname(from), top);
+  return from === top || dirname(from) === from ? undefined : nearestFolder(name, dirname(from), top);
 }
 
 function markdownFiles(top: string, visited: Set<string>, warn: (problem: string) => void): string[] {

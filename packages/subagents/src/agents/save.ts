@@ -1,0 +1,26 @@
+// What `/agents` writes: the user's own files, which keep their comments, layout, line endings and links.
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { readJson, readText } from "@pi-kin/prompt-sections/files";
+import { applyEdits, modify } from "jsonc-parser";
+
+/** Sets one field under `agents` in a settings file. Null leaves it to the agent's file. */
+export function saveField(file: string, agent: string, key: string, value: string | boolean | null): void {
+  const json = readJson(file);
+  if (json.status === "bad") throw new Error(`${json.problem}. Mend that first.`);
+  const text = readText(file) || "{}\n";
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const edits = modify(text, ["agents", agent, key], value, {
+    formattingOptions: { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: "\n" },
+    // After the last key, it would come between that key and a comment at the end of its line.
+    getInsertionIndex: () => 0,
+  });
+  saveText(file, applyEdits(text, edits));
+}
+
+export function saveText(file: string, text: string): void {
+  const hadCrlf = existsSync(file) && readFileSync(file).includes("\r");
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, hadCrlf ? text.replaceAll("\n", "\r\n") : text);
+}
