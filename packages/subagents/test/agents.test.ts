@@ -29,6 +29,7 @@ test.each([
   ["tools: “read”, “ls”", { tools: ["read", "ls"] }],
   ["tools: bash\ntools: read", { tools: ["read"] }],
   ["permissionMode: plan", { disallowedTools: ["write", "edit"] }],
+  ["\x1b[1mtools: read\x1b[0m", { tools: ["read"] }],
   ["tools: *", { tools: ["*"] }],
   ["tools: none", { tools: [] }],
   ["tools:", { tools: [] }],

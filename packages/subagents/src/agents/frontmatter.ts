@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 
 export interface Field {
@@ -24,7 +25,7 @@ export function readFrontmatter(text: string): Frontmatter | undefined {
   const start = lines.findIndex((line) => line.trim() !== "");
   if (lines[start]?.trim() !== "---") return undefined;
   const length = lines.slice(start + 1).findIndex((line) => /^(---|\.\.\.)\s*$/.test(line));
-  const block = lines.slice(start + 1, length < 0 ? undefined : start + 1 + length).map(withPlainSpaces);
+  const block = lines.slice(start + 1, length < 0 ? undefined : start + 1 + length).map(asPlainLine);
   const chunks = splitByKey(block, start + 2);
   const simple = chunks.length === block.length && chunks.every(({ rest }) => PLAIN.test(rest));
   const whole = simple ? undefined : parseYaml(block.join("\n"));
@@ -48,8 +49,11 @@ export function readFrontmatter(text: string): Frontmatter | undefined {
   };
 }
 
-function withPlainSpaces(line: string): string {
-  return line.replaceAll("\u00a0", " ").replace(/^\t+/, (tabs) => "  ".repeat(tabs.length));
+/** Undoes what copying from a web page or a terminal adds. */
+function asPlainLine(line: string): string {
+  return stripVTControlCharacters(line)
+    .replaceAll("\u00a0", " ")
+    .replace(/^\t+/, (tabs) => "  ".repeat(tabs.length));
 }
 
 function splitByKey(lines: string[], firstLine: number): { key: string; line: number; rest: string }[] {

@@ -1,4 +1,6 @@
 // Tool names, and which of them a child may call.
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
+
 export const PARENT_TOOLS: readonly string[] = ["subagent", "get_subagent_result", "steer_subagent"];
 export const CHILD_TOOLS: readonly string[] = ["ask_parent", "notify_parent", "call_tool"];
 /** The tools of the built-in `explore`, and the most that `readOnly` grants. */
@@ -18,16 +20,8 @@ export function isGranted({ allow, deny }: Grant, tool: string): boolean {
   return allowed && !PARENT_TOOLS.includes(tool) && !deny.some(hit);
 }
 
+/** Ignores letter case, and takes `-` for `_`, as Pi writes an MCP server's name. */
 export function matches(pattern: string, name: string): boolean {
   const plain = (text: string): string => text.toLowerCase().replaceAll("-", "_");
-  const text = plain(name);
-  const [first = "", ...rest] = plain(pattern).split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  let at = text.startsWith(first) ? first.length : -1;
-  for (const piece of rest) {
-    const found = at < 0 ? -1 : text.indexOf(piece, at);
-    at = found < 0 ? -1 : found + piece.length;
-  }
-  return at >= 0 && text.slice(at).endsWith(last);
+  return matchesPattern(plain(pattern), plain(name));
 }
