@@ -1,61 +1,129 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { judgeSync } from "../../packages/permission-system/src/judge/call.ts";
+// The guard's verdicts in a repository of 80,000 files in 8,420 folders, with a .gitignore of 200 lines.
+import { spawnSync } from "node:child_process";
+import { monitorEventLoopDelay } from "node:perf_hooks";
+import { setTimeout } from "node:timers/promises";
+import { createSandbox, type Sandbox } from "@pi-kin/testkit";
+import { type Call, judge } from "../../packages/permission-system/src/judge/call.ts";
+import type { JudgeContext } from "../../packages/permission-system/src/judge/verdict.ts";
 import { loadPolicy } from "../../packages/permission-system/src/policy/load.ts";
 import { workspaceOf } from "../../packages/permission-system/src/policy/workspace.ts";
 import type { Measurement } from "../sections/micro.ts";
 import { median, pairedRatio, TENFOLD } from "../trials.ts";
 
+const bash = (command: string): Call => ({ tool: { name: "bash" }, input: { command } });
+const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+const FOLDER = "package1/module1/part1";
 const CALLS = [
   ...[
     "git status --short && git diff --stat",
-    "cat src/a.ts | grep -n TODO | head -20",
+    `cat ${FOLDER}/file1.ts | grep -n TODO | head -20`,
     "CI=1 timeout 60 npm test 2>&1 | tail -30",
-    "for f in src/*.ts; do wc -l $f; done",
-    "grep -rn TODO src",
+    `for f in ${FOLDER}/file[1-3].ts; do wc -l $f; done`,
+    "grep -rn TODO package1",
     "rm -rf build",
-  ].map((command) => ({ tool: { name: "bash" }, input: { command } })),
-  ...["read", "edit"].map((name) => ({ tool: { name }, input: { path: "src/a.ts" } })),
+  ].map(bash),
+  ...["read", "edit"].map((name) => ({ tool: { name }, input: { path: `${FOLDER}/file1.ts` } })),
 ];
 
-/** The median, over rounds, of the mean time of a verdict on the calls above, in milliseconds. */
-function verdictTime(home: string, ruleCount: number): number {
+function largeRepository(): Sandbox {
+  const kinds = ["*.cache#", "output#/", "/generated#", "**/scratch#/*.log"];
+  const box = createSandbox({
+    ".gitignore": [".env", ...times(199, (index) => kinds[index % 4]?.replace("#", `${index}`))].join("\n"),
+    ".env": "",
+  });
+  const content = "export const answer = 42;\n".repeat(20);
+  for (const folder of times(
+    8000,
+    (index) => `package${index % 20}/module${Math.floor(index / 20) % 20}/part${Math.floor(index / 400)}`,
+  )) {
+    box.write(Object.fromEntries(times(10, (index) => [`${folder}/file${index}.ts`, content])));
+  }
+  box.git("init");
+  box.git("add", ".");
+  return box;
+}
+
+/** Contexts of different names share nothing that the guard has learnt about the repository. */
+function contextWith({ project, home, agentDir }: Sandbox, ruleCount: number, name: string): JudgeContext {
   const rules = (pattern: (index: number) => string): object =>
-    Object.fromEntries(
-      Array.from({ length: ruleCount / 2 }, (_, index) => [pattern(index), index % 2 ? "allow" : "deny"]),
-    );
+    Object.fromEntries(times(ruleCount / 2, (index) => [pattern(index), index % 2 ? "allow" : "deny"]));
   const permission = { bash: rules((index) => `tool${index} run *`), path: rules((index) => `*/private${index}/*`) };
-  const workspace = workspaceOf({ cwd: join(home, "project"), home, agentDir: join(home, "agent") });
+  const workspace = workspaceOf({ cwd: project, home, agentDir });
   const policy = loadPolicy({
     workspace,
     trusted: true,
-    agentRules: [{ rules: permission, file: "bench", trusted: true }],
+    agentRules: [{ rules: permission, file: name, trusted: true }],
   });
-  const rounds = Array.from({ length: 300 }, () => {
-    const start = performance.now();
-    for (const call of CALLS) judgeSync(call, { workspace, policy, mode: "default", approvals: () => [] });
-    return (performance.now() - start) / CALLS.length;
+  return { workspace, policy, mode: "default", approvals: () => [] };
+}
+
+async function timeOf(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function medianTime(rounds: number, work: () => unknown): Promise<number> {
+  const taken: number[] = [];
+  while (taken.length < rounds) taken.push(await timeOf(work));
+  return median(taken);
+}
+
+async function verdictTime(context: JudgeContext): Promise<number> {
+  const all = await medianTime(300, async () => {
+    for (const call of CALLS) await judge(call, context);
   });
-  return median(rounds);
+  return all / CALLS.length;
+}
+
+async function search(box: Sandbox, name: string): Promise<Measurement[]> {
+  const [program = "", ...args] = `${name} TODO .`.split(" ");
+  const itself = await medianTime(3, () => {
+    const { status } = spawnSync(program, args, { cwd: box.project, env: box.env });
+    if (status !== 1) throw new Error(`${name} did not search the repository and find nothing`);
+  });
+  const context = contextWith(box, 30, name);
+  const verdict = async (expected: string): Promise<void> => {
+    const { action } = await judge(bash(`${name} TODO .`), context);
+    if (action !== expected) throw new Error(`${name} got ${action}, not ${expected}`);
+  };
+  const delay = monitorEventLoopDelay({ resolution: 1 });
+  delay.enable();
+  await setTimeout(10);
+  const first = await timeOf(() => verdict("allow"));
+  const second = await timeOf(() => verdict("allow"));
+  box.write({ [`${FOLDER}/new.key`]: "" });
+  const changed = await timeOf(() => verdict("deny"));
+  await setTimeout(10);
+  delay.disable();
+  box.git("clean", "-f");
+  return [
+    { name: `first verdict on ${name}, against the search itself`, value: first / itself, unit: "×", mark: 1 },
+    { name: `second verdict on ${name}`, value: second, unit: "ms", mark: 20 },
+    { name: `verdict on ${name} that finds a new secret`, value: changed, unit: "ms", mark: 20 },
+    { name: `longest stall of the event loop in those on ${name}`, value: delay.max / 1e6, unit: "ms", mark: 50 },
+  ];
 }
 
 export async function measure(): Promise<Measurement[]> {
-  const home = mkdtempSync(join(tmpdir(), "pi-kin-bench-"));
+  const box = largeRepository();
   try {
-    mkdirSync(join(home, "project/src"), { recursive: true });
-    for (const name of ["a", "b", "c"]) writeFileSync(join(home, `project/src/${name}.ts`), "");
-    const typical = verdictTime(home, 30);
+    const searches = [...(await search(box, "rg")), ...(await search(box, "git grep"))];
+    const [few, many] = [contextWith(box, 30, "few"), contextWith(box, 300, "many")];
+    const typical = await verdictTime(few);
     const tenTimes = await pairedRatio(
       3,
-      () => verdictTime(home, 300),
-      () => verdictTime(home, 30),
+      () => verdictTime(many),
+      () => verdictTime(few),
     );
     return [
-      { name: "a typical verdict, with 30 rules", value: typical, unit: "ms", mark: 1 },
+      ...searches,
+      { name: "a typical verdict in 80,000 files, with 30 rules", value: typical, unit: "ms", mark: 1 },
       { name: "time for ten times the rules", value: tenTimes, unit: "×", mark: TENFOLD },
     ];
   } finally {
-    rmSync(home, { recursive: true, force: true });
+    box.remove();
   }
 }

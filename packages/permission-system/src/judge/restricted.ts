@@ -96,7 +96,10 @@ function inspector({ workspace, policy }: JudgeContext): Inspect<Suspect> {
  * Matching every pattern against every spelling of every path would take seconds. A pattern can match only a path that
  * holds all its plain parts, and one regular expression looks for the longest part of each.
  */
-function roughTest(forms: string[], checkout: string): (folder: string) => (name: string, path: string) => boolean {
+export function roughTest(
+  forms: string[],
+  checkout: string,
+): (folder: string) => (name: string, path: string) => boolean {
   const partsOf = (form: string): string[] =>
     form
       .split(/[*?/ ]/)
