@@ -185,6 +185,17 @@ describe("only what a child changed is its work", () => {
     expect([work, worktreeNote]).toEqual([undefined, expect.stringContaining("commits that are only on topic")]);
   });
 
+  test.each([
+    ["checkout", `git -c filter.die.smudge='kill -9 $PPID' checkout -q release`],
+    ["rebase", `echo child > a.txt; ${commit}; git rebase release`],
+  ])("nothing is offered from the middle of the child's own %s", async (_name, command) => {
+    const r = repository({ ".gitattributes": "a.txt filter=die\n" });
+    r.sh("git checkout -qb release; echo release > a.txt; git commit -qam release; git checkout -q main");
+    r.write({ "untracked.txt": "the user's" });
+    const { work, worktreeNote } = await r.run(`${command} || true`);
+    expect([work, worktreeNote]).toEqual([undefined, expect.stringMatching(/kept at .* a git command is unfinished/)]);
+  });
+
   test("in a submodule with extensions.worktreeConfig", async () => {
     const r = repository();
     r.sh("git clone -q . ../lib; git submodule add -q ../lib; git -C lib config extensions.worktreeConfig true");

@@ -95,11 +95,12 @@ interface DiffLine {
 function diffLines(diff: string, { from, branch }: Work, most: number): DiffLine[] {
   const all = diff.split("\n", most + 1);
   let inHunks = false;
-  const lines = all.slice(0, most).flatMap((line): DiffLine[] => {
+  const lines = all.slice(0, most).flatMap((line, n): DiffLine[] => {
     const text = printable(line.replace(/\r$/, "").slice(0, 1000)) + (line.length > 1000 ? "…" : "");
     if (text.startsWith("diff --git ")) {
       inHunks = false;
-      return [{ text: text.replace(/^diff --git .*? "?b\/|"$/g, ""), color: "accent" }];
+      const file: DiffLine = { text: text.replace(/^diff --git .*? "?b\/|"$/g, ""), color: "accent" };
+      return n === 0 ? [file] : [{ text: "", color: "dim" }, file];
     }
     inHunks ||= text.startsWith("@@");
     if (!inHunks) return /^(index|---|\+\+\+|similarity|rename to)/.test(text) ? [] : [{ text, color: "dim" }];

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
 import type { Work, Worktree, WorktreeOutcome } from "../data/worktree.ts";
 import { type Checkout, changedPaths, git, oneAtATime, repositoryOf, treeOf } from "./git.ts";
@@ -11,6 +12,9 @@ import { type Committed, commitWork, filledSubmodules, isProvided, measure } fro
 /** Ignored files that a build or an install makes again. Any other that the child made keeps the worktree. */
 const REBUILDABLE =
   /^(.*?\/)??(node_modules|dist|target|coverage|__pycache__|\.?venv|\.(\w+_)?cache|\.next|\.turbo|\.gradle)(\/|$)|.*\.(pyc|o|tsbuildinfo|DS_Store)$/;
+
+/** What git leaves while a command is half done. The files are then part the child's work, and part another commit. */
+const UNFINISHED = ["index.lock", "rebase-merge", "rebase-apply"];
 
 /** The outcome so far. A step that fails must not undo what the steps before it have reported. */
 interface Closing {
@@ -42,6 +46,9 @@ async function close(worktree: Worktree, closing: Closing): Promise<string | und
   }
   const at = treeOf(worktree);
   await checkRepository(worktree);
+  const gitDir = await git(at, ["rev-parse", "--absolute-git-dir"]);
+  const unfinished = UNFINISHED.find((name) => existsSync(join(gitDir, name)));
+  if (unfinished) return worktreeNotes.midCommand(unfinished);
   const committed = await commitWork(worktree, record);
   const { from, commit, earlier, left, nested } = committed;
   const changed = (await changedPaths(at, from, commit)).length > 0;

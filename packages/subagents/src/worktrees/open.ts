@@ -49,7 +49,8 @@ async function open(
 ): Promise<string | undefined> {
   const { origin, path, branch, outerOrigins = [] } = worktree;
   signal.throwIfAborted();
-  if (await isWhole(worktree)) return void (await claimWorkTree(worktree));
+  // A child that has broken its tree's link to git still gets its files back.
+  if (await isWhole(worktree)) return void (await claimWorkTree(worktree).catch(() => undefined));
   const marked = (at: Checkout): Checkout => ({ ...at, signal, env: { ...at.env, PI_SESSION_ID: sessionId } });
   const earlier = await commitOf(repositoryOf(worktree), `refs/heads/${branch}`);
   // Its work has been applied or discarded, or it had none. Either way the plan's files are out of date.

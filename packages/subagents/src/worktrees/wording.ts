@@ -49,6 +49,8 @@ export const worktreeNotes = {
   strayCommit: (commit: string): string => `it made the commit ${short(commit)}, which is on no branch.`,
   unsaved: (problem: string): string => `its work could not be committed: ${clip(problem, 400)}`,
   unremoved: (problem: string): string => `it could not be removed: ${clip(problem, 400)}`,
+  midCommand: (sign: string): string =>
+    `a git command is unfinished in it (${sign}), so its files may be half changed. Resume it to finish or undo that.`,
   otherRepository: "it is no longer a worktree of your repository",
   uncommittable: (files: string[]): string =>
     `it holds files that are ignored, in a repository of their own or in a submodule: ${clip(files.join(", "), 200)}`,
