@@ -109,7 +109,13 @@ test("a child keeps its parent's thinking level and cache routing key", async ()
     api: "openai-responses",
     args: ["--thinking", "high"],
     replies: {
-      parent: [[delegate("alpha"), delegate("beta", { thinking: "low" }), delegate("gamma", { model: "other" })]],
+      parent: [
+        [
+          delegate("alpha"),
+          delegate("beta", { thinking: "low", context: "fork" }),
+          delegate("gamma", { model: "other" }),
+        ],
+      ],
     },
   });
   await s.print("go");
