@@ -50,7 +50,6 @@ export function loadPolicy(given: PolicySources): Policy {
   return {
     ...policy,
     defaultMode,
-    yolo: defaultMode === "yolo",
     onlyCommands: given.onlyCommands ?? [],
     ancestors: ancestors.map(({ rules }) => rules),
     files: [...new Set([policy, ...ancestors].flatMap(({ files }) => files))],

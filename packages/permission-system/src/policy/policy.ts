@@ -25,7 +25,6 @@ export interface Policy {
   files: string[];
   /** The mode until somebody chooses one. */
   defaultMode: Mode;
-  yolo: boolean;
   log: boolean;
   /** Patterns for more paths that are free to read. */
   freePaths: string[];
@@ -52,7 +51,7 @@ export interface Policy {
 }
 
 /** A policy while its sources are being read. */
-export interface Draft extends Omit<Policy, "defaultMode" | "yolo"> {
+export interface Draft extends Omit<Policy, "defaultMode"> {
   /** The mode that our own trusted files name. */
   ownMode?: Mode;
   /** The mode that Claude Code's trusted files name. */

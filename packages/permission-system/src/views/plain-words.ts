@@ -50,14 +50,15 @@ const COVERS = new Map([
 
 /** What an approval allows, to follow "allows". */
 function coverageOf({ surface, pattern, exact }: Approval): string {
+  if (surface === "unchecked" && !exact && pattern.startsWith("(")) return patternInWords(pattern);
   const frame = COVERS.get(surface) ?? (pattern === "*" ? `every use of ${surface}` : `${surface} on %`);
   return frame.replace("%", () => (exact ? pattern : patternInWords(pattern)));
 }
 
 function patternInWords(pattern: string): string {
-  if (pattern === "(temporary files)") return "temporary files";
   return pattern
     .replace(/^(.+) \(queries\)$/, "any $1 query")
+    .replace(/^\((.+)\)$/, "$1")
     .replace(/^([^*]+) \*$/, "$1 with any arguments")
     .replace(/^([^* ]+)\/\*$/, "anything in $1/");
 }
