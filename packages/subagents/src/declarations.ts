@@ -1,3 +1,4 @@
+import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import type {
   AgentToolResult,
   AgentToolUpdateCallback,
@@ -6,9 +7,11 @@ import type {
   ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
-import { CONTEXTS, contextNamed } from "./data/contexts.ts";
+import { tidyArguments } from "./data/arguments.ts";
+import { CONTEXTS } from "./data/contexts.ts";
 import { THINKING_LEVELS } from "./data/models.ts";
-import { CHILD_TOOLS } from "./data/tools.ts";
+import type { RunRequest } from "./data/request.ts";
+import { CHILD_TOOLS, PARENT_TOOLS } from "./data/tools.ts";
 import { ABOUT, refusals } from "./wording.ts";
 
 const optionalText = (description?: string) => Type.Optional(Type.String(description ? { description } : {}));
@@ -16,7 +19,9 @@ const optionalFlag = (description?: string) => Type.Optional(Type.Boolean(descri
 // A plain enum, since Google's API takes no union of constants.
 const optionalChoice = <Name extends string>(names: readonly Name[], description?: string) =>
   Type.Optional(Type.Unsafe<Name>({ type: "string", enum: names, ...(description ? { description } : {}) }));
-const anyObject = (description: string) => Type.Unsafe<Record<string, unknown>>({ type: "object", description });
+// Where a host makes schemas strict, an object with no `additionalProperties` comes back empty.
+const anyObject = (description: string) =>
+  Type.Unsafe<Record<string, unknown>>({ type: "object", additionalProperties: true, description });
 
 const PARAMETERS = {
   subagent: Type.Object({
@@ -25,11 +30,12 @@ const PARAMETERS = {
     agent: optionalText(),
     context: optionalChoice(Object.keys(CONTEXTS), ABOUT.context),
     background: optionalFlag(ABOUT.background),
+    readOnly: optionalFlag(ABOUT.readOnly),
     model: optionalText(),
-    thinking: optionalChoice(THINKING_LEVELS),
+    thinking: optionalChoice(["inherit", ...THINKING_LEVELS]),
     cwd: optionalText(),
     worktree: optionalFlag(ABOUT.worktree),
-    isolation: optionalChoice(["process"]),
+    isolation: optionalChoice(["none", "process"]),
     timeout: Type.Optional(Type.Number({ description: ABOUT.timeout })),
     maxTurns: Type.Optional(Type.Integer()),
     resume: optionalText(ABOUT.resume),
@@ -47,7 +53,7 @@ const PARAMETERS = {
 };
 
 type ToolName = keyof typeof PARAMETERS;
-type Args<Name extends ToolName> = Static<(typeof PARAMETERS)[Name]>;
+type Args<Name extends ToolName> = Name extends "subagent" ? RunRequest : Static<(typeof PARAMETERS)[Name]>;
 
 export interface Call<Name extends ToolName> {
   id: string;
@@ -62,10 +68,13 @@ const Outcome = Type.Object({
   status: Type.String(),
   text: Type.String(),
   data: Type.Optional(Type.Unknown()),
+  toolCalls: Type.Optional(Type.Integer()),
+  changedFiles: Type.Optional(Type.Array(Type.String())),
+  mayHaveChangedMore: Type.Optional(Type.Boolean()),
 });
 
 const EXTRAS: Partial<Record<ToolName, Partial<ToolDefinition>>> = {
-  subagent: { outputSchema: Outcome, prepareArguments: tidyCall },
+  subagent: { outputSchema: Outcome },
   get_subagent_result: { outputSchema: Outcome },
 };
 
@@ -83,6 +92,7 @@ export function registerTools(
       description: ABOUT[name],
       parameters: PARAMETERS[name],
       exposure: forChildren ? "model-only" : "direct",
+      prepareArguments: (raw) => tidyCall(name, raw) as never,
       ...EXTRAS[name],
       ...(name === "subagent" && renderers),
       execute(id, args, signal, onUpdate, ctx) {
@@ -94,17 +104,19 @@ export function registerTools(
   }
 }
 
-/** Small models fill optional parameters with null or "", and write a schema as a string. */
-function tidyCall(raw: unknown): Record<string, unknown> {
-  const given = Object.entries(raw ?? {}).filter(([key, value]) => key === "task" || (value !== null && value !== ""));
-  const args = Object.fromEntries(given);
-  if (typeof args.context === "string") args.context = contextNamed(args.context) ?? args.context;
-  try {
-    if (typeof args.schema === "string") args.schema = JSON.parse(args.schema);
-  } catch {
-    // Pi's validation names the parameter.
-  }
+/** Pi would drop an unknown argument, and run something other than what was asked for. */
+function tidyCall(name: ToolName, raw: unknown): Record<string, unknown> {
+  const known = Object.keys(PARAMETERS[name].properties);
+  const { args, unknown } = tidyArguments(raw, known);
+  if (unknown.length > 0 && PARENT_TOOLS.includes(name)) throw new Error(refusals.unknownArguments(unknown, known));
   return args;
+}
+
+/** Checks a request from a person or an extension as Pi checks the model's. */
+export function readRequest(raw: unknown): RunRequest {
+  const tool = { name: "subagent", description: "", parameters: PARAMETERS.subagent };
+  const args = tidyCall("subagent", raw) as ToolCall["arguments"];
+  return validateToolArguments(tool, { type: "toolCall", id: "", name: tool.name, arguments: args });
 }
 
 export function textResult(text: string): AgentToolResult<undefined> {

@@ -1,8 +1,9 @@
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { addSection, isSupportedPi, moveToolProse } from "@pi-kin/prompt-sections";
+import { addSection, answer, isSupportedPi, moveToolProse } from "@pi-kin/prompt-sections";
 import { agentList } from "./agents/wording.ts";
 import { registerCommands } from "./callers/commands.ts";
+import { addCachePoints } from "./child/cache-points.ts";
 import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
 import { joinSession } from "./parent/lifecycle.ts";
@@ -22,6 +23,7 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   const host = joinSession(pi, packageDir, async (opened) => (await opening()).reopen(opened));
 
   moveToolProse(pi);
+  addCachePoints(pi);
   addSection(pi, {
     name: "subagents",
     layer: "session",
@@ -40,6 +42,7 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   );
   pi.registerMessageRenderer(RESULT_MESSAGE, renderResultMessage);
   registerCommands(pi, host);
+  answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted.trim())?.agent ?? null);
 
   // The code for a run loads while the model writes its first answer. If that fails, a real call reports it.
   const stopListening = pi.on("after_provider_response", () => {

@@ -2,16 +2,19 @@
 
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
 import { asAttribute, asText, printable } from "@pi-kin/prompt-sections/text";
+import type { Effects } from "./data/effects.ts";
+import type { Caller, RunRequest } from "./data/request.ts";
 import type { RunState, Status } from "./data/run.ts";
+import type { Spec } from "./data/spec.ts";
 
 /** The custom message types of results, of briefs, and of what a child is told later. */
 export const RESULT_MESSAGE = "subagent-result";
 export const BRIEF = "subagent-brief";
 export const PARENT_MESSAGE = "subagent-message";
 
-const TAGS = ["subagent_brief", "subagent_result", "subagent_note"];
+const TAGS = ["subagent_brief", "subagent_result", "subagent_note", "subagent_message"];
 /** Nothing that a child, a file or a task says can pose as a brief or a result. */
-const quoted = (text: string): string => asText(text, TAGS);
+export const quoted = (text: string): string => asText(text, TAGS);
 
 export const ABOUT = {
   subagent: "Hand a task to a subagent and get its final text. Calls in one message run as siblings.",
@@ -23,6 +26,7 @@ export const ABOUT = {
   name: "Short label",
   context: "fork (default) has this conversation; the rest do not. With agent, the default is shared",
   background: "Return at once; the result arrives as a message",
+  readOnly: "It can only read and search",
   worktree: "Work in a git worktree; changes come back as a branch",
   timeout: "Seconds",
   resume: "Id or name of a run to continue or answer",
@@ -34,10 +38,11 @@ export const ABOUT = {
 export function delegationSection(agentList: string): string {
   return [
     "Use the subagent tool for work that stands alone and would fill your context: a wide search, a review, one of " +
-      "several parallel parts. Do small things yourself. Only a fork sees this conversation, so give any other the whole task.",
+      "several parallel parts. Do small things yourself. Only a fork sees this conversation, and pays for it on every " +
+      'turn: fork when the task needs what was said or read here. Otherwise use an agent or context "shared", and give the whole task.',
     "If the result of your own subagent call (or of the script that made it), or the next message, is a " +
       "<subagent_brief>, you are now that subagent. Do only its task, with the tools that it names. " +
-      "Your final text is your result. Subagents cannot delegate.",
+      "Your final text is your result. Delegate only if the brief allows it.",
     quoted(agentList),
   ]
     .filter(Boolean)
@@ -92,22 +97,44 @@ export interface Surroundings {
   undeclared: ToolInfo[];
   /** Its parent's script holds one of Pi's two codemode workers. */
   avoidCodemode: boolean;
+  /** The commands that it may run although it has no `bash`. */
+  commands: string[];
+  /** The patterns to which its `bash` is limited. */
+  onlyCommands?: string[];
+  /** The agents that it may start, a line each. */
+  agents?: string;
 }
 
-export function environment({ cwd, worktree, tools, undeclared, avoidCodemode }: Surroundings): string {
+export function environment({
+  cwd,
+  worktree,
+  tools,
+  undeclared,
+  avoidCodemode,
+  commands,
+  onlyCommands,
+  agents,
+}: Surroundings): string {
   const more = undeclared.slice(40).map((tool) => tool.name);
   return paragraphs(
     [
       `Directory: ${cwd}`,
       worktree,
       `Tools: ${tools ? tools.join(", ") || "none" : "all that are declared, except those that delegate"}`,
+      onlyCommands && `bash runs only: ${onlyCommands.join(", ")}`,
       undeclared.length > 0 && `Also, through call_tool:\n${undeclared.slice(0, 40).map(signature).join("\n")}`,
       more.length > 0 && `and ${more.join(", ")}`,
+      commands.length > 0 && `Also bash, only to run ${commands.join(", ")}, as in ${searchExample(commands)}`,
       avoidCodemode && "Reach MCP tools with call_tool, not codemode.",
+      agents && `You may delegate with subagent, which waits for the result. ${agents}`,
     ],
     "\n",
   );
 }
+
+const SEARCH_EXAMPLES: Record<string, string> = { grep: "grep -rn TEXT .", find: "find . -name '*NAME*'", ls: "ls" };
+export const callText = (tool: string, args: object): string => `${tool}(${JSON.stringify(args)})`;
+export const searchExample = ([first = ""]: string[]): string => callText("bash", { command: SEARCH_EXAMPLES[first] });
 
 function signature({ name, parameters }: ToolInfo): string {
   const { properties = {}, required = [] } = parameters as {
@@ -137,11 +164,20 @@ export const toChild = {
   siblingCall: "Another subagent has this task. It is not yours.",
   otherCall: "Your parent runs this call. You do not get its result.",
   briefFollows: "Started. The brief follows.",
-  wrapUp: "You have reached your turn limit. Call no more tools. Give your result now, and say what is unfinished.",
-  steer: (message: string): string => `Message from your parent:\n${quoted(message)}`,
-  resume: (task: string, schema?: object): string => paragraphs([toChild.steer(task), schema && answerAs(schema)]),
+  /** Replies that we put in the model's mouth, where a template needs one. */
+  pausing: "I am pausing this work here.",
+  anyMessage: "Do you have a message for me?",
+  later: (text: string): string => tagged("subagent_message", text),
+  wrapUp: (limit: "turn_limit" | "cost_limit"): string =>
+    `You have reached your ${STATUS[limit]}. Call no more tools. Give your result now, and say what is unfinished.`,
+  looping:
+    "You are repeating calls that give the same results. Do something else or give your result now, or you will be stopped.",
+  steer: (message: string, from?: Caller["kind"]): string =>
+    `Message from ${from === "user" ? "the user" : "your parent"}:\n${quoted(message)}`,
+  resume: ({ task, schema }: RunRequest, from: Caller["kind"]): string =>
+    paragraphs([toChild.steer(task, from), schema && answerAs(schema)]),
   correct: (problem: string): string =>
-    `Your answer does not fit the schema: ${problem}\nAnswer again, with the JSON alone.`,
+    `Your answer does not fit the schema: ${quoted(problem)}\nAnswer again, with the JSON alone.`,
   asked: "Sent. The answer comes as your next message.",
   notified: "Sent.",
   loaded: (tools: ToolInfo[]): string => `Call them with call_tool:\n${tools.map(signature).join("\n")}`,
@@ -153,17 +189,29 @@ export const refusals = {
   cannotDelegate: "You are a subagent, and subagents cannot delegate. Do the task yourself.",
   notAChild: (tool: string): string =>
     `${tool} is for subagents, and you are not one. Speak to the user, or call your own tools directly.`,
+  foregroundOnly: "Your subagents run while you wait, and subagent returns their results. Use resume to continue one.",
   notGranted: (tool: string, granted: string[]): string =>
     `${tool} is not allowed for this subagent. Use ${clip(granted.join(", "), 300) || "no tools"}, or say in your result what you could not do.`,
+  onlySearches: (commands: string[]): string =>
+    `For this subagent, bash runs only ${commands.join(", ")}: with quoted patterns, no redirection, and no option that writes or starts a program.`,
+  instead: (call: string): string => `This would work: ${call}`,
+  notYourAgent: (agent: string, allowed: string[]): string =>
+    `You cannot delegate to ${agent}. Set agent to one of: ${allowed.join(", ")}.`,
+  leavesWorktree: (cwd: string): string => `cwd must stay inside your worktree, and ${cwd} does not.`,
+  overBudget: "Your budget is spent, so you cannot start a subagent. Give your result now.",
+  unknownArguments: (names: string[], known: string[]): string =>
+    `Unknown argument: ${clip(names.join(", "), 200)}. Nothing was done. Call again with only these: ${known.join(", ")}.`,
   tooManyNotes: "You have sent the most notes that one task may. Put the rest in your result.",
   emptyTask: "task is empty. Say what the subagent should do.",
   limit: (name: string, most: number): string => `${name} must be above 0 and at most ${most}.`,
   unknownRun: (name: string, names: string[]): string => `No run has the id or name "${name}".${near(names)}`,
+  elsewhere: (name: string, pid: number): string =>
+    `"${name}" belongs to another Pi (process ${pid}) that has this session open, and that Pi gets its result. To use it here, open the session again after that Pi has ended.`,
   noFolder: (cwd: string): string => `cwd is not a folder: ${cwd}`,
   badSchema: (problem: string): string => `schema is not a usable JSON Schema: ${problem}`,
   noRoom: (tokens: number, window: number): string =>
     `Too little room for a fork: this conversation has ${tokens} of the context window's ${window} tokens. Call again with context: "shared" and a task that stands alone.`,
-  noRequest: "A subagent can only be started by a tool call from the model.",
+  noRequest: "On this version of Pi, a subagent can only be started after the session's first request.",
   noProcess:
     'isolation: "process" needs a Pi that was installed with npm and runs on Node. Call again without isolation.',
   queueFull: (most: number): string =>
@@ -185,14 +233,25 @@ export const STATUS: Record<Status, string> = {
   failed: "failed",
   timed_out: "timed out",
   turn_limit: "turn limit",
+  cost_limit: "cost limit",
+  looping: "stuck in a loop",
   stopped: "stopped",
   interrupted: "interrupted",
 };
 
 export const causes = {
   timedOut: (seconds: number): string => `It used up its timeout of ${seconds} s.`,
-  turnLimit: (turns: number): string => `It reached its limit of ${turns} turns.`,
-  provider: (message = "no reason given"): string => `The model's provider failed: ${message}`,
+  turn_limit: ({ maxTurns }: Spec): string => `It reached its limit of ${maxTurns} turns.`,
+  cost_limit: ({ maxCost }: Spec, own: boolean): string =>
+    own ? `It reached its cost limit of $${maxCost} (maxCost).` : "A run above it reached its cost limit (maxCost).",
+  looping: (): string => "It kept repeating the same calls with the same results, also after a warning.",
+  noAnswer: "Its last reply was empty, so it gave no answer.",
+  withAncestor: "The run that started it ended.",
+  /** Pi reports a failed write of the transcript as the model's error. */
+  provider: (message = "no reason given"): string =>
+    /^(ENOSPC|EDQUOT|EFBIG|EROFS|EIO|EACCES|EPERM|EMFILE|ENOENT): /.test(message)
+      ? `A file on this machine could not be used, probably its transcript. Tell the user: ${message}`
+      : `The model's provider failed: ${message}`,
   cutOff: "Its answer was cut off at the model's output limit.",
   unheard: "It did not get your last message.",
   byUser: "The user stopped it.",
@@ -214,8 +273,13 @@ export const toParent = {
   /** The one form of a run's state or outcome, in a tool result or a message. */
   report(run: RunState): string {
     const opening = `<subagent_result id="${run.id}" name="${asAttribute(run.name)}" status="${STATUS[run.status]}">`;
-    return `${opening}\n${quoted(paragraphs([...reportBody(run), run.worktreeNote]))}\n</subagent_result>`;
+    const body = quoted(paragraphs([...reportBody(run), run.worktreeNote]));
+    const asked = run.startedBy === "user" && `The user gave a subagent this task: ${quoted(run.task ?? "")}`;
+    // What we know stands outside the tags, where the child's own words cannot be.
+    const facts = quoted(paragraphs([run.effects && effectsLine(run.effects), ...(run.notices ?? [])], "\n"));
+    return paragraphs([asked, opening, body, "</subagent_result>", facts], "\n");
   },
+  noted: "Noted.",
   note: (run: RunState, message: string): string =>
     `<subagent_note id="${run.id}" name="${asAttribute(run.name)}">\n${quoted(message)}\n</subagent_note>`,
   started: (run: RunState): string =>
@@ -227,9 +291,23 @@ export const toParent = {
         .map((run) => `${run.id} "${run.name}" (${run.agent}): ${paragraphs([STATUS[run.status], run.activity], ", ")}`)
         .join("\n"),
     ) || "No runs.",
-  cut: (file: string): string => `\n\n[Cut at 50 KB. The whole text is in ${file}]`,
-  cutAndLost: (problem: string): string => `\n\n[Cut at 50 KB. The whole text could not be saved: ${problem}]`,
 };
+
+const FILES_NAMED = 30;
+
+export function effectsLine({ toolCalls, changedFiles, mayHaveChangedMore }: Effects): string {
+  const calls = `It made ${toolCalls} tool call${toolCalls === 1 ? "" : "s"}`;
+  const rest = changedFiles.length > FILES_NAMED ? ` and ${changedFiles.length - FILES_NAMED} more` : "";
+  const files =
+    changedFiles
+      .slice(0, FILES_NAMED)
+      .map((file) => oneLine(file))
+      .join(", ") + rest;
+  if (!mayHaveChangedMore) return `${calls} and changed ${files || "no file"}.`;
+  return files
+    ? `${calls} and changed ${files}. Its commands may have changed more.`
+    : `${calls}. Its commands may have changed files.`;
+}
 
 function reportBody({ id, status, text, cause, activity, turns, calls }: RunState): (string | undefined)[] {
   if (status === "done") return [text || "(It gave no text.)"];

@@ -43,7 +43,7 @@ test("tools are limited at call time: directly, through call_tool and in codemod
   await s.print("go");
   const refused = (tool) =>
     expect.stringContaining(`${tool} is not allowed for this subagent. Use read, grep, find, ls`);
-  expect(results(s.from("alpha")[1]).slice(1)).toEqual([
+  expect(results(s.from("alpha")[1])).toEqual([
     ...["bash", "bash", "bash", "edit"].map(refused),
     "a.txt:1: needle",
     "a.txt",
@@ -100,7 +100,7 @@ test.each([undefined, "process"])(
       },
     });
     const { stderr } = await s.print("go");
-    expect(results(s.from("alpha")[1]).slice(2)).toEqual([
+    expect(results(s.from("alpha")[1])).toEqual([
       "GUARD_installed",
       "GUARD_given",
       'FLAG_VALUE false [{"name":"general-purpose"}]',
@@ -175,12 +175,11 @@ test("workflows: forks in parallel and in a chain share the prefix, give data, a
   expect((await s.print("go")).stderr).toBe("");
   const [before, after] = s.from("parent");
   for (const who of ["alpha", "beta", "gamma", "parent"]) holds(before, ...s.from(who));
-  expect(after.last).toContain('["done","done","failed",null,"DELTA_ANSWER",["id","status","text","data"]]');
+  expect(after.last).toContain(
+    '["done","done","failed",null,"DELTA_ANSWER",["id","status","text","data","toolCalls","changedFiles","mayHaveChangedMore"]]',
+  );
   expect(s.from("parent")).toHaveLength(2);
-  expect(results(s.from("alpha")[2]).slice(1)).toEqual([
-    "MCP_FOUND cache",
-    expect.stringContaining("MCP_FOUND script"),
-  ]);
+  expect(results(s.from("alpha")[2])).toEqual(["MCP_FOUND cache", expect.stringContaining("MCP_FOUND script")]);
   expect(s.from("beta")[1].last).toContain("/n must be number");
   expect(s.from("gamma")).toHaveLength(2);
   expect(briefOf(s.from("delta")[0])).toMatch(/mcp__docs__lookup\(term: string\)[\s\S]*delta 3/);

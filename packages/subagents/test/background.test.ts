@@ -56,7 +56,9 @@ test("a result that was fetched is not sent again, a note comes once, and steeri
   });
   expect((await s.print("go")).stdout).toBe("FINAL\n");
   const last = s.from("parent").at(-1);
-  expect(s.from("alpha")[1].last).toBe("Message from your parent:\nSTEER_TEXT");
+  expect(s.from("alpha")[1].last).toBe(
+    "<subagent_message>\nMessage from your parent:\nSTEER_TEXT\n</subagent_message>",
+  );
   expect(results(last)[2]).toMatch(/^\w{8} "alpha" \(general-purpose\): running, thinking$/);
   expect([count(last.text, "ALPHA_ANSWER"), count(last.text, "NOTE_TEXT")]).toEqual([1, 1]);
   expect(last.last).toContain('"alpha" is not running (done). Use subagent({resume');
@@ -127,7 +129,7 @@ test.each([
     s
       .from("alpha")
       .slice(1)
-      .map(({ last }) => last.split("\n")[1]),
+      .map(({ last }) => last.split("\n")[2]),
   ).toEqual(["THE_ANSWER", "MORE_WORK"]);
 });
 

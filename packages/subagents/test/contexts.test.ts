@@ -93,7 +93,7 @@ test("a head that cannot be shared becomes append, and only an explicit fork kee
   expect([has(r.explicit), r.explicit.body.reasoning_effort, r.explicit.messages.at(-1).role]).toEqual([
     MARKERS,
     "low",
-    "tool",
+    "user",
   ]);
   expect(has(r.flagged)).toEqual(["You are a coding assistant", "ADDENDUM_TEXT"]);
   expect(r.outside.system).toContain("OTHER_RULES");

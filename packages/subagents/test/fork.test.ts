@@ -38,7 +38,9 @@ test("forks send all of their parent's request first, and only their final text 
   expect(briefOf(alpha)).toContain("do not continue it");
   expect(briefOf(alpha).length - "alpha job".length).toBeLessThan(600);
   expect(results(after).slice(1, 3)).toEqual([
-    expect.stringMatching(/^<subagent_result id="\w+" name="first" status="done">\nALPHA_ANSWER\n<\/subagent_result>$/),
+    expect.stringMatching(
+      /^<subagent_result id="\w+" name="first" status="done">\nALPHA_ANSWER\n<\/subagent_result>\nIt made 1 tool call and changed no file.$/,
+    ),
     expect.stringMatching(/^<subagent_result id="\w+" name="fork-\w+" status="done">\nBETA_ANSWER\n/),
   ]);
   expect(before.system.indexOf("<tools>")).toBeGreaterThan(before.system.indexOf("</project_context>"));

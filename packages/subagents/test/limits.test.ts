@@ -65,7 +65,7 @@ test("Esc stops the child, and the next request has what it had found", async ()
 test("a bad call is refused with its cause, and starts nothing", async () => {
   const bad = [
     [delegate(" "), "task is empty"],
-    [delegate("x", { timeout: 0 }), "timeout must be above 0 and at most 86400"],
+    [delegate("x", { timeout: -5 }), "timeout must be above 0 and at most 86400"],
     [delegate("x", { maxTurns: -1 }), "maxTurns must be above 0"],
     [delegate("x", { agent: "reviewr" }), 'Unknown agent "reviewr". Nearest: reviewer,'],
     [delegate("x", { model: "othr" }), 'model "othr". Nearest: scripted/other,'],

@@ -45,6 +45,6 @@ test.each([[[]], [["~/forcer.ts"]]])(
     holds(s.requests[0], ...s.from("alpha"));
     holds(...s.from("parent"));
     expect(s.requests[0].system.includes("Now: ")).toBe(more.length > 0);
-    expect(results(s.from("alpha")[1]).slice(1)).toEqual(["GUARDED", expect.stringContaining("MCP_FOUND x")]);
+    expect(results(s.from("alpha")[1])).toEqual(["GUARDED", expect.stringContaining("MCP_FOUND x")]);
   },
 );

@@ -30,7 +30,7 @@ test.each([60, 120])("at %i columns a run can be watched, steered and stopped", 
   await terminal.submit("try the tests");
   await terminal.waitFor("x stop");
   second.open();
-  await terminal.waitFor(/Message from your parent:\n try the tests/);
+  await terminal.waitFor(/Message from the user:\n try the tests/);
   expect((await until(() => s.from("scout")[2])).last).toContain("try the tests");
   terminal.press("x");
   expect(await terminal.waitFor("Noted.")).toMatch(/■ scout stopped[^\n]*\n +The user stopped it./);

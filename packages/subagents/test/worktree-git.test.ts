@@ -5,9 +5,11 @@ import { findProject } from "@pi-kin/prompt-sections/project";
 import { createSandbox, until } from "@pi-kin/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { strayFromWorktree } from "../src/child/worktree-paths.ts";
+import { closeWorktree } from "../src/worktrees/close.ts";
+import { openWorktree } from "../src/worktrees/open.ts";
+import { planWorktree } from "../src/worktrees/plan.ts";
 import { applyWork, finishWork } from "../src/worktrees/take.ts";
 import { aboutWorktree } from "../src/worktrees/wording.ts";
-import { closeWorktree, openWorktree, planWorktree } from "../src/worktrees/worktree.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 

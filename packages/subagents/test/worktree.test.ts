@@ -47,7 +47,7 @@ test("a worktree has the parent's edits, refuses the parent's paths, and ends as
   holds(s.requests[0], ...s.from("alpha"));
   const refused = (end) =>
     expect.stringMatching(`^Refused: .* Use ${s.agentDir}/pi-kin/worktrees/\\w+${end} in your worktree`);
-  expect(results(s.from("alpha")[1]).slice(2, 6)).toEqual([
+  expect(results(s.from("alpha")[1]).slice(0, 4)).toEqual([
     "edited\nstaged\nuntracked\n",
     refused("/a.txt"),
     refused(""),

@@ -25,8 +25,9 @@ export function changedText(evidence: Evidence): Finding | undefined {
   if (!difference) return undefined;
   const { index, before, after } = difference;
   const inHistory = isMessage(earlier.parts[index]) && !isHead(later.parts[index]);
-  // A child parts from its parent at its brief, which follows every reply that it inherited.
-  if (thread.inherited && inHistory && !later.parts.slice(index).some(isReply)) return undefined;
+  // A child parts from its parent at its brief, or at the one reply that leads to the brief.
+  const ownParts = later.parts.at(-1)?.text.includes("<subagent_brief>") ? -2 : undefined;
+  if (thread.inherited && inHistory && !later.parts.slice(index, ownParts).some(isReply)) return undefined;
   const { where, cause } = locate(earlier.parts, later.parts, difference);
   const volatile = volatileCause(before, after);
   const found = { where, cause: volatile ?? cause, before, after, tokens: lostTokens(evidence, comparison.shared) };

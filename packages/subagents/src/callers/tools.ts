@@ -2,18 +2,20 @@
 
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { RunState } from "../data/run.ts";
-import { isLive, resultKey, withoutAnswer } from "../data/run.ts";
+import { endedWell, isLive, isOpenTo, resultKey } from "../data/run.ts";
 import type { Call } from "../declarations.ts";
 import { textResult } from "../declarations.ts";
 import { start } from "../parent/delegate.ts";
 import type { Host } from "../parent/lifecycle.ts";
 import { managerOf } from "../parent/open.ts";
 import type { Delivery, RunManager } from "../runs/manager.ts";
-import type { Carried, PendingMessage } from "../storage/ledger.ts";
+import { toolResultOf } from "../runs/results.ts";
+import type { PendingMessage } from "../storage/ledger.ts";
 import { streamProgress } from "../views/progress.ts";
 import { causes, refusals, toParent } from "../wording.ts";
 
 const WAIT_MS = 120_000;
+const isVisible = (run: RunState): boolean => isOpenTo({ kind: "model" }, run);
 
 export async function delegate(
   host: Host,
@@ -33,8 +35,8 @@ export async function delegate(
   if (aborted) await manager.stop(id, causes.byUser);
   if (kind === "model") {
     return {
-      ...giveToModel(manager, current()),
-      isError: !["done", "waiting", "turn_limit"].includes(current().status),
+      ...giveToModel(manager, current(), { isOwnCall: true }),
+      isError: !endedWell(current()),
     };
   }
   if (aborted) {
@@ -52,18 +54,21 @@ export async function getResult(
 ): Promise<AgentToolResult<unknown>> {
   const manager = managerOf(host);
   const byModel = callerOf(callId) === "model";
-  const id = args.id ? manager.get(args.id).id : undefined;
+  const id = args.id ? manager.get(args.id, isVisible).id : undefined;
   const isQuestion = ({ runId }: PendingMessage): boolean => manager.get(runId).status === "waiting";
   if (args.wait) {
-    const watched = manager.runs.filter((run) => isLive(run) && (id ?? run.id) === run.id);
+    const watched = manager.runs.filter((run) => isVisible(run) && isLive(run) && (id ?? run.id) === run.id);
     const over = (): boolean =>
       watched.every((run) => !isLive(manager.get(run.id))) || (byModel && manager.pending.some(isQuestion));
     await manager.activity.waitingFor(() => manager.until(over, { signal, ms: WAIT_MS }));
   }
   if (id && !byModel) return giveToScript(manager, manager.get(id));
-  if (id) return giveToModel(manager, manager.get(id), args.wait ? isQuestion : undefined);
+  if (id) return giveToModel(manager, manager.get(id), { also: args.wait ? isQuestion : undefined });
   const { texts, details } = args.wait ? takeAll(manager, byModel) : { texts: [], details: undefined };
-  const text = [toParent.list(manager.runs), ...texts].join("\n\n");
+  const elsewhere = manager.elsewhere.map(({ run, pid }) => refusals.elsewhere(run.name, pid));
+  const runs = manager.runs.filter(isVisible);
+  const list = runs.length === 0 && elsewhere.length > 0 ? [] : [toParent.list(runs)];
+  const text = [...list, ...elsewhere, ...texts].join("\n\n");
   return { ...textResult(text), details, structuredContent: { id: "", status: "list", text } };
 }
 
@@ -72,7 +77,7 @@ export async function steer(
   { id: callId, args }: Call<"steer_subagent">,
 ): Promise<AgentToolResult<unknown>> {
   const manager = managerOf(host);
-  const run = manager.get(args.id);
+  const run = manager.get(args.id, isVisible);
   if (args.stop) {
     await manager.stop(run.id, causes.byParent);
     const { content, details } = (callerOf(callId) === "model" ? giveToModel : giveToScript)(
@@ -100,19 +105,20 @@ function inBackground(run: RunState): AgentToolResult<unknown> {
 function giveToModel(
   manager: RunManager,
   run: RunState,
-  also?: (message: PendingMessage) => boolean,
+  { also, isOwnCall }: { also?: (message: PendingMessage) => boolean; isOwnCall?: boolean } = {},
 ): AgentToolResult<unknown> {
   const { texts, details } = manager.take((message) => message.runId === run.id || Boolean(also?.(message)));
   const report = toParent.report(run);
-  const delivered = isLive(run) ? details.delivered : [...new Set([...details.delivered, resultKey(run)])];
-  return resultOf(run, [...texts.filter((text) => text !== report), report], delivered);
+  const delivered = isOwnCall ? [...details.delivered, resultKey(run)] : details.delivered;
+  return toolResultOf(run, [...texts.filter((text) => text !== report), report], delivered);
 }
 
 /** A script gets the result alone. Notes, and how to take a worktree's changes, still reach the model as a message. */
 function giveToScript(manager: RunManager, run: RunState): AgentToolResult<unknown> {
-  if (!isLive(run) && !run.worktree) manager.markDelivered(run);
-  else if (!isLive(run) && run.resultTo === "call") manager.redirect(run.id, "model");
-  return resultOf(run, [toParent.report(run)], []);
+  const isDue = !isLive(run) && (run.resultTo === "call" || manager.pending.some(({ key }) => key === resultKey(run)));
+  if (isDue && !run.worktree) manager.markDelivered(run);
+  else if (isDue && run.resultTo === "call") manager.redirect(run.id, "model");
+  return toolResultOf(run, [toParent.report(run)], []);
 }
 
 function takeAll(manager: RunManager, byModel: boolean): Partial<Delivery> & Pick<Delivery, "texts"> {
@@ -122,14 +128,4 @@ function takeAll(manager: RunManager, byModel: boolean): Partial<Delivery> & Pic
   );
   for (const run of ended) manager.markDelivered(run);
   return { texts: ended.map(toParent.report) };
-}
-
-function resultOf(run: RunState, texts: string[], delivered: string[]): AgentToolResult<unknown> {
-  const { id, status, data } = run;
-  const text = status === "done" ? run.text : toParent.report(run);
-  return {
-    content: [{ type: "text", text: texts.join("\n\n") }],
-    details: { delivered, runs: [withoutAnswer(run)] } satisfies Carried,
-    structuredContent: { id, status, text, ...(data === undefined ? {} : { data }) },
-  };
 }

@@ -1,8 +1,10 @@
 import { getCurrentTools } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { searchCommands } from "../data/searches.ts";
 import type { Spec } from "../data/spec.ts";
 import { CHILD_TOOLS, isGranted, PARENT_TOOLS } from "../data/tools.ts";
-import { refusals, toChild } from "../wording.ts";
+import { callText, refusals, searchExample, toChild } from "../wording.ts";
+import { onlySearches } from "./search-commands.ts";
 import { strayFromWorktree } from "./worktree-paths.ts";
 
 /** Makes the granted tools callable, and refuses every other call when it is made. */
@@ -37,11 +39,47 @@ export function limitTools(pi: ExtensionAPI, spec: Spec): void {
 }
 
 function refusalOf(spec: Spec, tool: string, input: Record<string, unknown>): string | undefined {
-  const target = tool === "call_tool" && isGranted(spec.grant, tool) ? `${input.name}` : tool;
-  if (PARENT_TOOLS.includes(target)) return refusals.cannotDelegate;
-  if (!isGranted(spec.grant, target)) {
-    const granted = spec.grant.allow.filter((name) => isGranted(spec.grant, name) && !CHILD_TOOLS.includes(name));
-    return refusals.notGranted(target, granted);
+  const isCarried = tool === "call_tool" && isGranted(spec.grant, tool);
+  const target = isCarried ? `${input.name}` : tool;
+  const args = isCarried ? Object(input.args) : input;
+  if (spec.subagents && PARENT_TOOLS.includes(target))
+    return target === "subagent" ? undefined : refusals.foregroundOnly;
+  if (!isGranted(spec.grant, target) && !isSearch(spec, target, args)) {
+    const instead = callInstead(spec, target, args);
+    return [whyNot(spec, target), ...(instead ? [refusals.instead(instead)] : [])].join(" ");
   }
-  return spec.worktree && strayFromWorktree(spec.worktree, spec.cwd, spec.identity.ownFolders, input);
+  const worktrees = [...(spec.nested?.worktrees ?? []), ...(spec.worktree ? [spec.worktree] : [])];
+  return worktrees.map((tree) => strayFromWorktree(tree, spec.cwd, spec.identity.ownFolders, input)).find(Boolean);
+}
+
+const commandsOf = ({ activeTools, grant }: Spec): string[] =>
+  activeTools.includes("bash") ? searchCommands(grant) : [];
+
+/** Whether this is a `bash` call that does no more than the child's `grep`, `find` and `ls` could. */
+export function isSearch(spec: Spec, tool: string, { command }: Record<string, unknown>): boolean {
+  return tool === "bash" && typeof command === "string" && onlySearches(command, commandsOf(spec));
+}
+
+function whyNot(spec: Spec, tool: string): string {
+  if (PARENT_TOOLS.includes(tool)) return refusals.cannotDelegate;
+  const granted = spec.grant.allow.filter((name) => isGranted(spec.grant, name) && !CHILD_TOOLS.includes(name));
+  const searches = tool === "bash" && commandsOf(spec).length > 0 ? ` ${refusals.onlySearches(commandsOf(spec))}` : "";
+  return refusals.notGranted(tool, granted) + searches;
+}
+
+/** The nearest call that the child may make. A model that reaches for a shell or a subagent mostly wants to look. */
+function callInstead(spec: Spec, tool: string, { command }: Record<string, unknown>): string | undefined {
+  if (tool !== "bash" && tool !== "subagent") return undefined;
+  const line = typeof command === "string" ? command.slice(0, 1000) : "";
+  const path = /^\s*(?:cat|head|tail|less|more)\s(?:[^|;&>]*\s)?["']?([\w./~@][^\s|;&>"']*)["']?\s*(?:$|\|)/.exec(
+    line,
+  )?.[1];
+  if (path && isGranted(spec.grant, "read")) return callText("read", { path });
+  const starts = [...line.matchAll(/\s*[|;&>]|\s-(?:exec|ok|delete)/g)].map(({ index }) => line.slice(0, index));
+  const search = starts.findLast((start) => onlySearches(start, commandsOf(spec)));
+  if (search) return callText("bash", { command: search });
+  if (commandsOf(spec).length > 0) return searchExample(commandsOf(spec));
+  const name = ["grep", "find"].find((one) => isGranted(spec.grant, one));
+  const args = { pattern: name === "grep" ? "TEXT" : "*NAME*" };
+  return name && (spec.head.kind === "own" ? callText(name, args) : callText("call_tool", { name, args }));
 }

@@ -5,9 +5,15 @@ import { DIALOGS_CLOSED } from "../data/protocol.ts";
 import { registerTools, textResult } from "../declarations.ts";
 import { refusals, toChild } from "../wording.ts";
 import { limitTools } from "./authority.ts";
+import { addCachePoints } from "./cache-points.ts";
+import { delegateThrough } from "./delegating.ts";
+import { lockFilesInParent } from "./file-locks.ts";
+import { keepResultsText } from "./messages.ts";
+import { reportProgress } from "./progress.ts";
 import { shapeRequests } from "./requests.ts";
 import { shareRouting } from "./routing.ts";
 import { takeTurns } from "./turns.ts";
+import { keepWarm } from "./warming.ts";
 
 const MAX_NOTES = 20;
 
@@ -15,13 +21,18 @@ const MAX_NOTES = 20;
 export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel): void {
   answer(pi.events, "identity", () => launch.identity);
   if (launch.spec.head.kind === "own") moveToolProse(pi);
-  shapeRequests(pi, launch);
+  const lastRequest = shapeRequests(pi, launch);
   shareRouting(pi, launch.spec);
+  keepWarm(pi, channel);
+  addCachePoints(pi);
   limitTools(pi, launch.spec);
+  keepResultsText(pi);
+  reportProgress(pi, launch.spec, channel);
   const turns = takeTurns(pi, launch, channel);
   let notes = 0;
 
   registerTools(pi, {
+    subagent: launch.spec.subagents && delegateThrough(channel, lastRequest),
     async ask_parent({ args }) {
       turns.ask(args.question);
       return { ...textResult(toChild.asked), terminate: true };
@@ -39,6 +50,7 @@ export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel
 }
 
 export function registerChildOverIpc(pi: ExtensionAPI, launch: Launch): void {
+  lockFilesInParent(pi);
   // Not over IPC, where it could overtake the next dialog.
   pi.on("ui_prompt_end", (_event, ctx) => ctx.ui.setStatus(DIALOGS_CLOSED, undefined));
   registerChild(pi, launch, {

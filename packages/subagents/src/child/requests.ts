@@ -6,17 +6,28 @@ import type { Launch } from "../data/protocol.ts";
 import type { Prompt } from "../data/snapshot.ts";
 import type { OwnHead, Spec } from "../data/spec.ts";
 import { isGranted } from "../data/tools.ts";
+import type { SentRequest } from "../pi/conversation.ts";
 import type { Interceptor } from "../pi/private.ts";
 import { interceptRequests } from "../pi/private.ts";
 import { isSystem, openingText, promptOf } from "../pi/system-text.ts";
 import { BRIEF } from "../wording.ts";
+import { withMessagesPlaced } from "./messages.ts";
 
 /** The transcript entry that keeps a child's own system text, so that a resumed child sends the same. */
 const HEAD_ENTRY = "pi-kin.subagents.head";
 
-export function shapeRequests(pi: ExtensionAPI, { spec, prefix = [] }: Launch): void {
-  const { head } = spec;
-  interceptRequests(pi, head.kind === "own" ? withOwnHead(pi, spec, head) : withPrefix(spec, prefix));
+/** Returns a way to get the child's last request, from which its own children start. */
+export function shapeRequests(pi: ExtensionAPI, { spec, prefix = [] }: Launch): () => SentRequest | undefined {
+  const shape = spec.head.kind === "own" ? withOwnHead(pi, spec, spec.head) : withPrefix(spec, prefix);
+  let last: SentRequest | undefined;
+  interceptRequests(pi, async (messages, next) => {
+    last = {
+      transcript: messages.filter(isSystem),
+      sent: withMessagesPlaced(await shape(messages, next), spec.model.id),
+    };
+    return last.sent;
+  });
+  return () => last;
 }
 
 /** Opens each request with the parent's messages, exactly as the parent sent them. */
@@ -32,15 +43,15 @@ function withPrefix(spec: Spec, prefix: AgentMessage[]): Interceptor {
 }
 
 /** How many messages are the parent's history. Undefined without one, or once the child's compaction has cut it. */
-function inheritedLength({ origin }: Spec, messages: AgentMessage[]): number | undefined {
+function inheritedLength(spec: Spec, messages: AgentMessage[]): number | undefined {
+  const { origin } = spec;
   if (!origin || messages.some((m) => m.role === "compactionSummary" && m.timestamp > origin.timestamp))
     return undefined;
-  const at = messages.findIndex(
-    (message) =>
-      message.role === "assistant" &&
-      message.timestamp === origin.timestamp &&
-      message.content.some((block) => block.type === "toolCall" && block.id === origin.callId),
-  );
+  const isDelegatingTurn = (message: AgentMessage): boolean =>
+    message.role === "assistant" &&
+    message.timestamp === origin.timestamp &&
+    message.content.some((block) => block.type === "toolCall" && block.id === origin.callId);
+  const at = messages.findIndex(origin.callId ? isDelegatingTurn : (message) => isBrief(spec, message));
   return at < 0 ? undefined : at;
 }
 
@@ -60,7 +71,9 @@ function withOwnHead(pi: ExtensionAPI, spec: Spec, head: OwnHead): Interceptor {
       pi.appendEntry(HEAD_ENTRY, { version: 1, id: spec.id, content });
     }
     const { toolsAdded = [], timestamp = 0 } = getCurrentSystemMessage(request) ?? {};
-    const tools = toolsAdded.filter(({ name }) => isGranted(spec.grant, name));
+    const tools = toolsAdded.filter(
+      ({ name }) => isGranted(spec.grant, name) || (spec.subagents && name === "subagent"),
+    );
     return [{ role: "system", content, toolsAdded: tools, timestamp }, ...conversation(spec, request)];
   };
 }
@@ -71,12 +84,19 @@ function systemText({ opening, sessionLayer, agentLayer }: OwnHead, own: Prompt)
   return [inherited, session, agentLayer].filter(Boolean).join("\n\n");
 }
 
-/** The messages without the system's, and with the brief put back if a compaction took it. */
+/** The messages without the system messages, and with the brief put back if a compaction took it. */
 function conversation(spec: Spec, messages: AgentMessage[]): AgentMessage[] {
   const rest = messages.filter((message) => !isSystem(message));
   const summary = rest.findIndex((message) => message.role === "compactionSummary");
   if (summary < 0 || rest.some((message) => isBrief(spec, message))) return rest;
-  const brief: AgentMessage = { role: "custom", customType: BRIEF, content: spec.brief, display: false, timestamp: 0 };
+  const brief: AgentMessage = {
+    role: "custom",
+    customType: BRIEF,
+    content: spec.brief,
+    display: false,
+    details: { form: "own-turn" },
+    timestamp: 0,
+  };
   return rest.toSpliced(summary + 1, 0, brief);
 }
 

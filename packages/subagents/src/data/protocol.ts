@@ -1,7 +1,11 @@
-// What a child and its parent say to each other. It is plain data, so it is the same in one process and across two.
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
+// The messages between a child and its parent. They are plain data, so they can cross to another process.
+
+import type { AgentMessage, AgentToolResult } from "@earendil-works/pi-agent-core";
 import type { Usage } from "@earendil-works/pi-ai";
 import type { Identity } from "@pi-kin/prompt-sections";
+import type { Change } from "./effects.ts";
+import type { RunRequest } from "./request.ts";
+import type { Conversation } from "./snapshot.ts";
 import type { Spec } from "./spec.ts";
 
 export interface Launch {
@@ -16,20 +20,27 @@ export type Command =
   /** Starts the agent. The brief goes first if the child has not had it. */
   | { type: "prompt"; messages: string[] }
   /** Answers `turn`. */
-  | { type: "go"; messages: string[] }
+  | { type: "go"; messages: string[]; overBudget?: boolean }
+  /** Answers `delegate`. */
+  | { type: "result"; callId: string; result: AgentToolResult<unknown> }
   | { type: "abort" };
 
 export type Report =
-  | { type: "reply"; text: string }
+  | { type: "reply"; text: string; promptTokens: number }
   | { type: "usage"; usage: Usage }
   | { type: "call"; tool: string; summary: string }
+  | { type: "changed"; change: Change }
   | { type: "note"; message: string }
+  | { type: "delegate"; callId: string; request: RunRequest; conversation: Conversation }
   /** Asks to send its next request. */
   | { type: "turn" }
   | { type: "settled"; end: Settled };
 
+/** What can make a child wrap up, or end it. */
+export type Limit = "turn_limit" | "cost_limit" | "looping";
+
 export type Settled =
-  | { status: "done" | "turn_limit" }
+  | { status: "done" | Limit }
   | { status: "waiting"; question: string }
   | { status: "failed" | "stopped"; cause: string };
 

@@ -1,4 +1,6 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { Conversation } from "./snapshot.ts";
+import type { Spec } from "./spec.ts";
 
 /** What a caller asks for: the `subagent` tool's arguments. */
 export interface RunRequest {
@@ -21,10 +23,12 @@ export interface RunRequest {
 }
 
 export interface Caller {
-  kind: "model" | "script" | "user" | "extension";
+  kind: "model" | "script" | "user" | "extension" | "child";
   /** The id of the `subagent` call, for the model and its scripts. */
   callId?: string;
   resultTo: ResultTo;
+  /** For a child: what it is, and its conversation at the call. */
+  ancestor?: { spec: Spec; conversation: Conversation };
 }
 
 /**

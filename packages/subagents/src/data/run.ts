@@ -1,8 +1,9 @@
 import type { JsonValue, Usage } from "@earendil-works/pi-ai";
+import type { Effects } from "./effects.ts";
 import type { Caller, ResultTo } from "./request.ts";
 import type { Worktree, WorktreeOutcome } from "./worktree.ts";
 
-export type End = "done" | "failed" | "timed_out" | "turn_limit" | "stopped" | "interrupted";
+export type End = "done" | "failed" | "timed_out" | "turn_limit" | "cost_limit" | "looping" | "stopped" | "interrupted";
 /** `waiting` has asked its parent a question. Like the ends, it goes back to `queued` when it is resumed. */
 export type Status = "queued" | "running" | "waiting" | End;
 
@@ -19,6 +20,10 @@ export interface RunState extends WorktreeOutcome {
   /** Where the child's own entries start in the transcript, in bytes. */
   readonly ownOffset: number;
   readonly worktree?: Worktree;
+  /** The run that started it, for a child of a child. */
+  readonly parentId?: string;
+  /** It was started or resumed with `readOnly`, which no later resume lifts. */
+  readonly readOnly?: boolean;
   /** The number of the attempt, from 1: each `resume` starts another. The fields below are about the latest. */
   readonly leg: number;
   /** Where the attempt's entries start in the transcript, in bytes. */
@@ -44,9 +49,13 @@ export interface RunState extends WorktreeOutcome {
   /** What it sent with `notify_parent`, when its result goes to its caller alone. */
   readonly notes?: readonly string[];
   readonly cause?: string;
+  readonly effects?: Effects;
+  /** What its caller should know about how it was started. */
+  readonly notices?: readonly string[];
 }
 
-export type Ending = Pick<RunState, "cause" | "data"> & WorktreeOutcome & { status: End | "waiting"; text: string };
+export type Ending = Pick<RunState, "cause" | "data" | "effects"> &
+  WorktreeOutcome & { status: End | "waiting"; text: string };
 
 export function isLive({ status }: Pick<RunState, "status">): boolean {
   return status === "queued" || status === "running";
@@ -54,6 +63,12 @@ export function isLive({ status }: Pick<RunState, "status">): boolean {
 
 /** Names the result of the latest attempt, in the record of what has been delivered. */
 export const resultKey = ({ id, leg }: RunState): string => `${id}:${leg}`;
+
+/** It ended as it was meant to, or at a limit with the chance to give its result. */
+export const endedWell = ({ status }: RunState): boolean =>
+  ["done", "waiting", "turn_limit", "cost_limit"].includes(status);
+
+export const promptTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
 
 export const NO_USAGE: Usage = {
   input: 0,
@@ -73,3 +88,9 @@ export function addUsage(a: Usage, b: Usage): Usage {
 
 /** For the `details` of a message, whose text has the answer already. */
 export const withoutAnswer = (run: RunState): RunState => ({ ...run, text: "", data: undefined, notes: undefined });
+
+/** Whether a caller may see and resume a run. A child has only its own, and the model only those that report to it. */
+export function isOpenTo({ kind, ancestor }: Pick<Caller, "kind" | "ancestor">, run: RunState): boolean {
+  if (ancestor) return run.parentId === ancestor.spec.id;
+  return kind === "user" || kind === "extension" || run.resultTo !== "caller";
+}

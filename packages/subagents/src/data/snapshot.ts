@@ -19,8 +19,7 @@ export interface ParentSetup {
 }
 
 export interface Conversation {
-  /** Names this point of the conversation. Siblings have the same key. */
-  key: string;
+  timestamp: number;
   /** What the parent last sent, after every extension's edits. */
   request: AgentMessage[];
   prompt: Prompt;

@@ -1,5 +1,6 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Identity } from "@pi-kin/prompt-sections";
+import type { Agent } from "./agent.ts";
 import type { Context, ContextName } from "./contexts.ts";
 import type { Grant } from "./tools.ts";
 import type { Worktree } from "./worktree.ts";
@@ -21,8 +22,8 @@ export interface Spec {
   worktree?: Worktree;
   isolation?: "process";
   head: ParentHead | OwnHead;
-  /** For a child with its parent's history: where that history ends, by the assistant message and its call. */
-  origin?: { timestamp: number; callId: string; briefAs: "tool-result" | "user-message" };
+  /** For a child with its parent's history. `callId` is set when the history includes the turn with that call. */
+  origin?: { timestamp: number; callId?: string; briefAs: BriefAs };
   brief: string;
   grant: Grant;
   /** The tools that it can call directly. With its own head, they are also the ones declared. */
@@ -30,14 +31,37 @@ export interface Spec {
   filters: Filters;
   timeout: number;
   maxTurns: number;
+  /** US dollars, for the run and its descendants. */
+  maxCost?: number;
+  /** Set when it may start runs of its own. */
+  subagents?: Agent["subagents"];
+  /** For a child of a child. */
+  nested?: Nesting;
   schema?: object;
   identity: Omit<Identity, "attended" | "family">;
+}
+
+/**
+ * How a fork gets its brief.
+ * - `own-turn`: as a user message, with the parent's delegating turn left out.
+ * - `tool-result`: as the result of the call in that turn.
+ * - `added-call`: as the result of a call that we add, when no call started the run.
+ * - `user-message`: as a user message after that turn and its results.
+ */
+export type BriefAs = "own-turn" | "tool-result" | "added-call" | "user-message";
+
+export interface Nesting {
+  /** 2 for a child's child. */
+  depth: number;
+  /** The top session, whose cache routing key the whole tree shares. */
+  topSessionId: string;
+  /** The worktrees of the runs above it, whose origins it may not touch. */
+  worktrees: Worktree[];
 }
 
 /** The child's requests open with messages that its parent sent. They are stored beside its transcript. */
 interface ParentHead {
   kind: "parent";
-  prefixFile: string;
 }
 
 export interface OwnHead {

@@ -1,29 +1,32 @@
 import { randomUUID } from "node:crypto";
 import { join, relative } from "node:path";
-import { realPath } from "@pi-kin/prompt-sections/project";
+import { ask, type Questions } from "@pi-kin/prompt-sections";
+import { isInside, realPath } from "@pi-kin/prompt-sections/project";
 import { printable } from "@pi-kin/prompt-sections/text";
 import { preloadSkills, readMemory } from "../agents/knowledge.ts";
 import type { Agent } from "../data/agent.ts";
 import type { Caller, RunRequest } from "../data/request.ts";
 import type { RunState } from "../data/run.ts";
-import { isLive } from "../data/run.ts";
+import { isLive, isOpenTo } from "../data/run.ts";
+import type { Folder } from "../data/snapshot.ts";
 import type { Spec } from "../data/spec.ts";
+import { readRequest } from "../declarations.ts";
 import { findFolder } from "../pi/folders.ts";
 import type { Parent } from "../pi/parent.ts";
-import { setupOf } from "../pi/parent.ts";
+import { hasGuard, setupOf } from "../pi/parent.ts";
 import { discover } from "../pi/resources.ts";
-import type { Pool } from "../queue/pools.ts";
-import { poolFor } from "../queue/pools.ts";
 import { choose, findAgent, limitsOf } from "../resolve/choices.ts";
-import { regrant } from "../resolve/grants.ts";
+import { readOnlyGrant, regrant } from "../resolve/grants.ts";
+import { checkMayStart, toolsBelow } from "../resolve/nesting.ts";
 import type { Knowledge, Resolved } from "../resolve/resolve.ts";
 import { resolve } from "../resolve/resolve.ts";
+import type { AttemptPlan } from "../runs/attempt.ts";
 import type { RunManager } from "../runs/manager.ts";
 import { LIMITS } from "../settings.ts";
 import { seedOf } from "../storage/transcript.ts";
 import { atMost } from "../waiting.ts";
 import { clip, refusals, toChild } from "../wording.ts";
-import { planWorktree } from "../worktrees/worktree.ts";
+import { planWorktree } from "../worktrees/plan.ts";
 import type { Host } from "./lifecycle.ts";
 import { managerOf } from "./open.ts";
 import { checkRoom, takeSnapshot } from "./snapshot.ts";
@@ -31,50 +34,70 @@ import { checkRoom, takeSnapshot } from "./snapshot.ts";
 const MCP_WAIT_MS = 15_000;
 
 /** The one way into a run, new or resumed. It returns once the run is in the queue, and throws a refusal. */
-export async function start(host: Host, request: RunRequest, caller: Caller): Promise<RunState> {
+export async function start(host: Host, asked: RunRequest, caller: Caller): Promise<RunState> {
+  const { parent } = host;
+  // A tool call has been through Pi's validation and the guard already.
+  const request = caller.callId ? asked : await admit(parent, asked);
   if (!request.task.trim()) throw new Error(refusals.emptyTask);
   const manager = managerOf(host);
   return request.resume
-    ? resume(host.parent, manager, { ...request, resume: request.resume }, caller)
-    : spawn(host.parent, manager, request, caller);
+    ? resume(parent, manager, { ...request, resume: request.resume }, caller)
+    : spawn(parent, manager, request, caller);
+}
+
+async function admit({ pi }: Parent, asked: RunRequest): Promise<RunRequest> {
+  const request = readRequest(asked);
+  const answer = await ask(pi.events, "may-start", request as unknown as Questions["may-start"]["input"]);
+  if (answer.status === "failed") throw new Error(answer.problem);
+  if (answer.status === "answered" && !answer.value.allowed) throw new Error(answer.value.reason);
+  return request;
 }
 
 async function spawn(parent: Parent, manager: RunManager, request: RunRequest, caller: Caller): Promise<RunState> {
-  const { agentDir, trusted } = parent;
+  const { agentDir, project } = parent;
+  const above = caller.ancestor?.spec;
   const settings = parent.settings();
-  const agent = request.agent ? findAgent(parent.agents(), request.agent) : undefined;
-  if (agent?.tools?.some((name) => /^mcp|\*/i.test(name))) {
+  const agents = parent.agentsFor(above ? "model" : caller.kind);
+  const agent = request.agent ? findAgent(agents, request.agent) : undefined;
+  if (above) checkMayStart(above, agent, agents);
+  if ([...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some((name) => /^mcp|[*/]/i.test(name))) {
     await atMost(MCP_WAIT_MS, Promise.allSettled(parent.pi.getPendingNamespaces().map(({ ready }) => ready)));
   }
-  const snapshot = takeSnapshot(parent, caller);
-  const folder = findFolder(parent, request.cwd, agent);
-  const choices = choose({ parent: snapshot, settings, agent, folder, request });
+  const snapshot = await takeSnapshot(parent, caller);
+  const folder = above ? folderBelow(parent, above, request, agent) : findFolder(parent, request.cwd, agent);
+  const tools = above ? toolsBelow(above, snapshot.tools) : snapshot.tools;
+  const guarded = await hasGuard(parent);
+  const choices = choose({ parent: { ...snapshot, tools }, settings, agent, folder, request, guarded });
   const id = randomUUID().slice(0, 8);
   const label = clip(printable(request.name ?? ""), 60) || `${agent?.name ?? choices.context.name}-${id.slice(0, 4)}`;
   const wantsWorktree = request.worktree ?? agent?.worktree;
   const worktree = wantsWorktree
-    ? await planWorktree(folder.path, { agentDir, id, name: label, settings, trusted })
+    ? await planWorktree(folder.path, { agentDir, id, name: label, settings, project })
     : undefined;
   const cwd = worktree ? join(worktree.path, relative(worktree.origin, realPath(folder.path))) : folder.path;
   const knowledge = await readKnowledge(parent, agent);
 
   // Nothing waits from here on, so siblings cannot take the same name or the last place in the queue.
   const ids = { id, name: freeName(manager, label, id), sessionId: randomUUID() };
-  const { spec, prefix } = resolve({
+  const resolved = resolve({
     request,
     snapshot,
     settings,
     agent,
+    agents,
     choices,
     ids,
     folder,
     cwd,
     worktree,
     knowledge,
+    above,
   });
-  checkRoom(parent, spec);
+  const { spec, prefix } = resolved;
+  checkRoom(parent, spec, snapshot);
   checkQueue(manager);
-  const { entries, text } = seedOf(spec, snapshot, parent.ctx.sessionManager.getSessionFile());
+  const call = spec.origin?.callId ? snapshot.call : undefined;
+  const { entries, text } = seedOf(spec, { ...snapshot, call }, parent.ctx.sessionManager.getSessionFile());
   const transcript = manager.store.save(spec, text, prefix);
   return manager.start(
     {
@@ -84,38 +107,60 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
       context: spec.context,
       model: spec.model,
       worktree,
+      parentId: above?.id,
+      readOnly: request.readOnly,
+      notices: choices.notices,
       transcript,
       ownOffset: manager.store.sizeOf(transcript),
       ...askedBy(caller, request.task, request.background ?? agent?.background),
     },
-    { spec, prefix, transcript, entries, pool: poolOf(parent, spec), messages: [] },
+    { spec, prefix, transcript, entries, messages: [], delegate: delegateFor(manager, spec) },
   );
 }
 
-function resume(
+async function resume(
   parent: Parent,
   manager: RunManager,
   request: RunRequest & { resume: string },
   caller: Caller,
-): RunState {
-  const run = manager.get(request.resume);
+): Promise<RunState> {
+  const guarded = await hasGuard(parent);
+  const run = manager.get(request.resume, (one) => isOpenTo(caller, one));
   if (isLive(run)) throw new Error(refusals.stillLive(run.name));
   checkQueue(manager);
   const stored = loadForResume(parent, manager, run);
   // A question interrupts the task that the schema was for. A finished run's next task is another.
   const schema = run.status === "done" ? undefined : stored.spec.schema;
-  const grant = regrant(stored.spec.grant, setupOf(parent).tools);
-  const spec = { ...stored.spec, grant, ...limitsOf(request, { ...stored.spec, schema }) };
-  const { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset } = run;
+  const readOnly = run.readOnly || request.readOnly;
+  const usual = regrant(stored.spec.grant, setupOf(parent).tools, guarded);
+  const grant = readOnly ? readOnlyGrant(usual) : usual;
+  const identity = { ...stored.spec.identity, readOnly: readOnly || stored.spec.identity.readOnly };
+  const subagents = readOnly ? undefined : stored.spec.subagents;
+  const spec = { ...stored.spec, grant, identity, subagents, ...limitsOf(request, { ...stored.spec, schema }) };
+  const { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset, parentId } = run;
   const asked = askedBy(caller, request.task, request.background);
   return manager.start(
-    { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset, ...asked },
+    {
+      id,
+      name,
+      agent,
+      color,
+      context,
+      model,
+      sessionId,
+      worktree,
+      transcript,
+      ownOffset,
+      parentId,
+      readOnly,
+      ...asked,
+    },
     {
       spec,
       prefix: stored.prefix,
       transcript,
-      pool: poolOf(parent, spec),
-      messages: [toChild.resume(request.task, request.schema)],
+      delegate: delegateFor(manager, spec),
+      messages: [toChild.resume(request, caller.kind)],
     },
   );
 }
@@ -123,8 +168,9 @@ function resume(
 function loadForResume(parent: Parent, manager: RunManager, run: RunState): Resolved {
   try {
     const stored = manager.store.load(run);
-    const { identity, filters } = stored.spec;
-    const neededTrust = identity.trusted && identity.permissions.length + filters.excludeExtensions.length > 0;
+    const { identity, filters, worktree } = stored.spec;
+    const neededTrust =
+      identity.trusted && (identity.permissions.length + filters.excludeExtensions.length > 0 || worktree?.setup);
     if (neededTrust && !parent.trusted) throw new Error(refusals.trustWithdrawn);
     return stored;
   } catch (error) {
@@ -137,7 +183,8 @@ function askedBy(
   task: string,
   background = false,
 ): Pick<RunState, "task" | "startedBy" | "resultTo"> {
-  return { task: clip(task, 200), startedBy: kind, resultTo: background && resultTo === "call" ? "model" : resultTo };
+  const to = background && resultTo === "call" ? "model" : resultTo;
+  return { task: clip(task, 2000), startedBy: kind, resultTo: to };
 }
 
 async function readKnowledge(parent: Parent, agent: Agent | undefined): Promise<Knowledge> {
@@ -145,7 +192,6 @@ async function readKnowledge(parent: Parent, agent: Agent | undefined): Promise<
   return {
     memory: agent && readMemory(agent, { agentDir, root: project.root }, warn),
     skills: agent ? preloadSkills(agent, (await discover(parent)).skills, warn) : [],
-    defaultRole: parent.agents().find(({ name }) => name === "general-purpose")?.role ?? "",
   };
 }
 
@@ -159,6 +205,21 @@ function checkQueue(manager: RunManager): void {
   if (manager.liveCount >= LIMITS.concurrent) throw new Error(refusals.queueFull(LIMITS.concurrent));
 }
 
-function poolOf(parent: Parent, { model: { provider, id } }: Spec): Pool {
-  return poolFor({ provider, baseUrl: parent.ctx.modelRegistry.find(provider, id)?.baseUrl ?? "" }, parent.settings());
+function folderBelow(parent: Parent, above: Spec, request: RunRequest, agent: Agent | undefined): Folder {
+  if (!request.cwd && !agent?.cwd) return { path: above.cwd, outside: false };
+  const folder = findFolder(parent, request.cwd?.replace(/^(?![/~])/, `${above.cwd}/`), agent);
+  const { worktree } = above.identity;
+  if (worktree && !isInside(worktree, realPath(folder.path))) throw new Error(refusals.leavesWorktree(folder.path));
+  return folder;
+}
+
+/** How a child starts a run of its own: through the same door as everybody else. */
+function delegateFor(manager: RunManager, spec: Spec): AttemptPlan["delegate"] {
+  return (parent, { request, callId, conversation }) =>
+    start({ parent, manager }, request, {
+      kind: "child",
+      callId,
+      resultTo: "caller",
+      ancestor: { spec, conversation },
+    });
 }

@@ -1,11 +1,17 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { SentRequest } from "../pi/conversation.ts";
 import type { Parent } from "../pi/parent.ts";
-import { interceptRequests } from "../pi/private.ts";
+import { interceptRequests, previews } from "../pi/private.ts";
+import { isSystem } from "../pi/system-text.ts";
 import type { RunManager } from "../runs/manager.ts";
 import type { Settings } from "../settings.ts";
 import { ledgerLines } from "../storage/ledger.ts";
 import { describe } from "./describe.ts";
 import { endFirstReleaseRuns, handOn, takeOver } from "./reload.ts";
+import { withResultsNoted } from "./requests.ts";
+
+/** Siblings cost one read of the settings, and an edit still reaches the runs that are queued. */
+const SETTINGS_FRESH_MS = 150;
 
 /** A session that can delegate, and its runs. */
 export interface Host {
@@ -21,25 +27,41 @@ export function joinSession(
   reopen: (host: Host) => Promise<unknown>,
 ): () => Host {
   const leaving = new AbortController();
-  let last: ReturnType<Parent["lastRequest"]>;
+  let last: SentRequest | undefined;
   let host: Host;
-  let settings: Settings | undefined;
+  let settings: { value: Settings; readAt: number } | undefined;
 
   interceptRequests(pi, async (transcript, next) => {
-    last = { transcript: transcript.filter(({ role }) => role === "system"), sent: await next(transcript) };
+    const sent = withResultsNoted(await next(transcript));
+    if (previews.has(transcript)) return sent;
+    const { ctx, session } = host.parent;
+    last = {
+      transcript: transcript.filter(isSystem),
+      sent,
+      leafId: ctx.sessionManager.getLeafId(),
+      messageCount: session?.messages.length,
+    };
     settings = undefined;
     await host.manager?.activity.beforeRequest(host.parent);
-    return last.sent;
+    return sent;
   });
 
   pi.on("session_start", async (_event, ctx) => {
     if (host) return;
     const described = describe(pi, ctx, packageDir, leaving.signal);
-    const parent = { ...described, lastRequest: () => last, settings: () => (settings ??= described.settings()) };
+    const currentSettings = (): Settings => {
+      if (!settings || performance.now() - settings.readAt > SETTINGS_FRESH_MS)
+        settings = { value: described.settings(), readAt: performance.now() };
+      return settings.value;
+    };
+    const parent = { ...described, lastRequest: () => last, settings: currentSettings };
     parent.settings();
     host = { parent, manager: takeOver(parent.sessionId) };
     await endFirstReleaseRuns(parent);
     if (host.manager || ledgerLines(ctx.sessionManager.getEntries(), parent.sessionId).length > 0) await reopen(host);
+  });
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "assistant") host.manager?.activity.afterReply(host.parent, message);
   });
   pi.on("agent_before_settle", ({ outcome }) =>
     outcome === "completed" ? host.manager?.activity.beforeSettle(host.parent) : undefined,

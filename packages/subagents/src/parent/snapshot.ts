@@ -1,41 +1,65 @@
-import { DEFAULT_COMPACTION_SETTINGS } from "@earendil-works/pi-coding-agent";
+import { buildSessionContext, DEFAULT_COMPACTION_SETTINGS } from "@earendil-works/pi-coding-agent";
 import type { Caller } from "../data/request.ts";
-import type { ParentSnapshot } from "../data/snapshot.ts";
+import type { Conversation, ParentSetup, ParentSnapshot } from "../data/snapshot.ts";
 import type { Spec } from "../data/spec.ts";
+import { conversationAtCall, conversationOf, conversationSince, finishedPart } from "../pi/conversation.ts";
 import type { Parent } from "../pi/parent.ts";
 import { setupOf } from "../pi/parent.ts";
-import { promptOf } from "../pi/system-text.ts";
+import { previewRequest } from "../pi/private.ts";
+import { unlessAborted } from "../waiting.ts";
 import { refusals } from "../wording.ts";
+import { withResultsNoted } from "./requests.ts";
 
-export function takeSnapshot(parent: Parent, { kind, callId = "" }: Caller): ParentSnapshot {
-  const branch = parent.ctx.sessionManager.getBranch();
-  const at = branch.findLastIndex((entry) => entry.type === "message" && entry.message.role === "assistant");
-  const entry = branch[at];
-  const assistant = entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
-  const call = assistant?.content.find(
-    (block) => block.type === "toolCall" && (block.id === callId || callId.startsWith(`${block.id}/`)),
-  );
+/** An extension's handler may start a run from inside a preview, so a second start waits only this long for it. */
+const PREVIEW_WAIT_MS = 2000;
+const previewing = new WeakMap<Parent, Promise<Conversation>>();
+
+export async function takeSnapshot(parent: Parent, { callId, ancestor }: Caller): Promise<ParentSnapshot> {
+  if (ancestor) return { ...setupOf(parent), ...setupOfChild(parent, ancestor.spec), ...ancestor.conversation };
   const last = parent.lastRequest();
-  if (!entry || !assistant || call?.type !== "toolCall" || !last) throw new Error(refusals.noRequest);
+  const conversation = callId
+    ? conversationAtCall(parent.ctx, last, callId)
+    : (conversationSince(parent.ctx, last) ?? (await preview(parent)));
   return {
     ...setupOf(parent),
-    key: entry.id,
-    request: last.sent,
-    prompt: promptOf(last.sent, last.transcript),
-    branch: branch.slice(0, at),
-    call: { assistant, id: call.id, byScript: kind === "script" },
+    ...conversation,
+    request: callId ? conversation.request : withResultsNoted(conversation.request),
   };
 }
 
+function setupOfChild(
+  { ctx }: Parent,
+  { sessionId, cwd, thinking, model: { provider, id } }: Spec,
+): Partial<ParentSetup> {
+  return { sessionId, cwd, thinking, model: ctx.modelRegistry.find(provider, id) ?? ctx.model };
+}
+
+/** For a session that has sent nothing yet, or nothing since a compaction or a move in the tree. */
+async function preview(parent: Parent): Promise<Conversation> {
+  const { ctx, session } = parent;
+  if (!session) throw new Error(refusals.noRequest);
+  const build = async (askExtensions: boolean): Promise<Conversation> => {
+    const branch = finishedPart(ctx.sessionManager.getBranch());
+    const { messages } = buildSessionContext(branch);
+    return conversationOf(await previewRequest(session, messages, askExtensions), branch);
+  };
+  const running = previewing.get(parent);
+  if (running) return unlessAborted(running, AbortSignal.timeout(PREVIEW_WAIT_MS)).catch(() => build(false));
+  // While a run is starting, its own `before_agent_start` has asked the extensions.
+  const building = Promise.resolve(ctx.isIdle()).then(build);
+  previewing.set(parent, building);
+  return building.finally(() => previewing.delete(parent));
+}
+
 /** Refuses a fork that would have to compact before its first step, which loses both the history and the cache. */
-export function checkRoom({ ctx, pi, session }: Parent, spec: Spec): void {
+export function checkRoom({ ctx, pi, session }: Parent, spec: Spec, { call }: Conversation): void {
   const model = ctx.modelRegistry.find(spec.model.provider, spec.model.id);
   if (!spec.origin || !model?.contextWindow) return;
   const { enabled, reserveTokens = 0 } = session?.settingsManager.getCompactionSettings(model) ?? {
     ...DEFAULT_COMPACTION_SETTINGS,
     ...pi.getSettings().compaction,
   };
-  const tokens = ctx.getContextUsage()?.tokens ?? 0;
+  const tokens = (spec.nested ? call?.assistant.usage.totalTokens : ctx.getContextUsage()?.tokens) ?? 0;
   // Pi's default reserve is more than some local models' whole window.
   const reserve =
     enabled && reserveTokens < model.contextWindow ? reserveTokens : Math.min(4096, model.contextWindow / 8);

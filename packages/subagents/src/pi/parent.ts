@@ -1,4 +1,3 @@
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { AgentSession, ExtensionAPI, ExtensionContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { ask } from "@pi-kin/prompt-sections";
@@ -8,6 +7,7 @@ import type { Caller } from "../data/request.ts";
 import type { ParentSetup, ParentTools } from "../data/snapshot.ts";
 import type { Settings } from "../settings.ts";
 import { commandLine } from "./command-line.ts";
+import type { SentRequest } from "./conversation.ts";
 import { isBuiltIn, switchedOff } from "./switched-off.ts";
 
 /** A session that can delegate, from its `session_start` to its `session_shutdown`. */
@@ -32,7 +32,7 @@ export interface Parent {
   agentsFor(caller: Caller["kind"]): readonly Agent[];
   /** Read again after each request, so that an edit needs no `/reload` and siblings cost one read. */
   settings(): Settings;
-  lastRequest(): { transcript: AgentMessage[]; sent: AgentMessage[] } | undefined;
+  lastRequest(): SentRequest | undefined;
   /** Each text is shown once. */
   warn(problem: string): void;
 }

@@ -1,8 +1,15 @@
 // Every private or undocumented use of Pi is in this file, each with a public way that works less well.
 // test/private.test.ts fails when Pi changes under it.
+
 import { dirname } from "node:path";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
+import {
+  getCurrentSystemMessage,
+  getCurrentTools,
+  getToolStateChanges,
+  type SystemMessage,
+  toToolDeclaration,
+} from "@earendil-works/pi-ai";
 import {
   AgentSession,
   type DefaultResourceLoader,
@@ -14,6 +21,7 @@ import {
   type SourceInfo,
 } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
+import { BRIEF } from "../wording.ts";
 
 /** Gets the transcript and gives what is sent. `next` applies what Pi and the extensions would do to it. */
 export type Interceptor = (
@@ -22,6 +30,9 @@ export type Interceptor = (
 ) => Promise<AgentMessage[]>;
 
 const INTERCEPTOR = Symbol.for("pi-kin.subagents.interceptor");
+interface Slot {
+  intercept?: Interceptor;
+}
 let warnedOfFallback = false;
 
 /** The session behind `pi`, which Pi does not hand to extensions. */
@@ -44,7 +55,7 @@ export function sessionOf(pi: ExtensionAPI): AgentSession | undefined {
 
 /** Puts `intercept` around everything else that shapes this session's requests. */
 export function interceptRequests(pi: ExtensionAPI, intercept: Interceptor): void {
-  let slot: { intercept?: Interceptor } | undefined;
+  let slot: Slot | undefined;
   pi.on("session_start", (_event, ctx) => {
     if (slot) return;
     const session = sessionOf(pi);
@@ -65,11 +76,9 @@ export function interceptRequests(pi: ExtensionAPI, intercept: Interceptor): voi
 }
 
 /** The agent outlives `/reload`, so it is wrapped once and each instance of this extension takes the slot. */
-function slotOf(agent: AgentSession["agent"] & { [INTERCEPTOR]?: { intercept?: Interceptor } }): {
-  intercept?: Interceptor;
-} {
+function slotOf(agent: AgentSession["agent"] & { [INTERCEPTOR]?: Slot }): Slot {
   if (agent[INTERCEPTOR]) return agent[INTERCEPTOR];
-  const slot: { intercept?: Interceptor } = {};
+  const slot: Slot = {};
   const transform = agent.transformContext;
   agent.transformContext = (messages, signal) => {
     const next = async (list: AgentMessage[]): Promise<AgentMessage[]> => (await transform?.(list, signal)) ?? list;
@@ -77,6 +86,52 @@ function slotOf(agent: AgentSession["agent"] & { [INTERCEPTOR]?: { intercept?: I
   };
   agent[INTERCEPTOR] = slot;
   return slot;
+}
+
+/** The message lists that `previewRequest` made. An interceptor must not take them for real requests. */
+export const previews = new WeakSet<AgentMessage[]>();
+
+type PromptOptions = NormalizedBuildSystemPromptOptions;
+interface PromptInternals {
+  _runSystemPromptOptions: PromptOptions | undefined;
+  _currentBaseSystemPromptOptions(): PromptOptions;
+  _preparePromptAndToolLoadout(options: PromptOptions, messages: AgentMessage[]): SystemMessage | undefined;
+}
+
+/**
+ * Builds the request that the session would send for `history`, as Pi does at the start of a run, and sends nothing.
+ * With `askExtensions`, they get `before_agent_start`, since that is where they add to the prompt.
+ */
+export async function previewRequest(
+  session: AgentSession,
+  history: AgentMessage[],
+  askExtensions: boolean,
+): Promise<{ transcript: AgentMessage[]; sent: AgentMessage[] }> {
+  const internals = session as unknown as PromptInternals;
+  const message = { role: "custom" as const, customType: BRIEF, content: "", display: false, timestamp: Date.now() };
+  const base = internals._runSystemPromptOptions ?? internals._currentBaseSystemPromptOptions();
+  const prepared = askExtensions
+    ? await session.extensionRunner.emitBeforeAgentStart({ messageType: "custom", message }, base)
+    : undefined;
+  // An extension may give its message once only, so it is kept for the session's next turn.
+  for (const kept of prepared?.messages ?? []) await session.sendCustomMessage(kept, { deliverAs: "nextTurn" });
+  const options = prepared?.systemPromptOptions ?? { ...base };
+  if (`${options.selectedTools}` === `${base.selectedTools}`) options.selectedTools = session.getActiveToolNames();
+  const patch = internals._preparePromptAndToolLoadout(options, history);
+  const tools = getToolStateChanges(getCurrentTools(history), session.agent.state.tools.map(toToolDeclaration));
+  const changed = Object.fromEntries(Object.entries(tools).filter(([, list]) => list.length > 0));
+  const update: SystemMessage = { role: "system", content: "", timestamp: Date.now(), ...patch, ...changed };
+  const changes = patch || Object.keys(changed).length > 0 ? [update] : [];
+  const transcript = history.some(({ role }) => role === "system")
+    ? [...history, ...changes]
+    : [...changes, ...history];
+  previews.add(transcript);
+  internals._runSystemPromptOptions ??= options;
+  try {
+    return { transcript, sent: (await session.agent.transformContext?.(transcript)) ?? transcript };
+  } finally {
+    if (internals._runSystemPromptOptions === options) internals._runSystemPromptOptions = undefined;
+  }
 }
 
 /** The public way. Pi applies a forced prompt after all handlers, so it is taken from Pi and applied here. */
@@ -142,10 +197,26 @@ export function isPreparingPrompt(session: AgentSession | undefined): boolean {
   return Boolean((session as unknown as { _promptPreflightCount?: number } | undefined)?._promptPreflightCount);
 }
 
-/** Sets the id from which providers make their cache key and affinity headers. */
+const ROUTES = Symbol.for("pi-kin.subagents.routes");
+
+/**
+ * Sets the id from which providers make their cache key and affinity headers. Pi warms only requests that carry their
+ * session's own id, so the id is swapped below the warmer, in the runtime that a parent and its children share.
+ */
 export function routeAs(pi: ExtensionAPI, sessionId: string): void {
   const session = sessionOf(pi);
-  if (session) session.agent.sessionId = sessionId;
+  if (!session) return;
+  const runtime: AgentSession["modelRuntime"] & { [ROUTES]?: Map<string | undefined, string> } = session.modelRuntime;
+  const routes = runtime[ROUTES] ?? new Map();
+  if (!runtime[ROUTES]) {
+    runtime[ROUTES] = routes;
+    const stream = runtime.streamSimple.bind(runtime);
+    runtime.streamSimple = (model, context, options) =>
+      stream(model, context, { ...options, sessionId: routes.get(options?.sessionId) ?? options?.sessionId });
+  }
+  const own = session.sessionId;
+  routes.set(own, sessionId);
+  pi.on("session_shutdown", () => void routes.delete(own));
 }
 
 /** Gives a child's extension instances their parent's sources and flag values, and puts ours first. */

@@ -10,11 +10,20 @@ export interface Pool {
   exclusive: boolean;
 }
 
-export function poolFor(model: { provider: string; baseUrl: string }, { maxConcurrent }: Settings): Pool {
+/** Servers that batch many conversations over one shared cache, by the name that they give in `/v1/models`. */
+const SERVES_MANY = ["vllm", "sglang"];
+/** A local Ollama only passes these on. */
+const OLLAMA_CLOUD = /[:-]cloud$/;
+
+export function poolFor(
+  model: { provider: string; baseUrl: string; id?: string },
+  { maxConcurrent }: Settings,
+  serverName = "",
+): Pool {
   const slots = forProvider(maxConcurrent, model.provider);
   const ownLimit = typeof maxConcurrent === "object" && model.provider in maxConcurrent;
   if (slots) return { key: ownLimit ? model.provider : "*", slots, exclusive: false };
-  const server = localServer(model.baseUrl);
+  const server = !SERVES_MANY.includes(serverName) && !OLLAMA_CLOUD.test(model.id ?? "") && localServer(model.baseUrl);
   return server
     ? { key: server, slots: 1, exclusive: true }
     : { key: "*", slots: DEFAULTS.maxConcurrent, exclusive: false };

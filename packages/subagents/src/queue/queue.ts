@@ -6,6 +6,8 @@ const PARENT_PATIENCE_MS = 5000;
 
 /** A run's slot in a pool, or its place in the line for one. */
 export interface Slot {
+  /** It changes with the settings, and when a server has said what it is. */
+  pool: Pool;
   /** Whether the next request may go at once. */
   isReady(): boolean;
   /** Resolves when the next request may go, or when the signal fires. */
@@ -15,54 +17,74 @@ export interface Slot {
   leave(): void;
 }
 
+export interface Joining {
+  pool(): Pool;
+  /** Whether the parent keeps this run off a local server now. */
+  isHeldBack(server: string): boolean;
+  /** A run that waits for runs of its own lends them its slot. */
+  isWaiting(): boolean;
+  /** The run that started it. It goes in front of that one, so that one conversation's requests stay together. */
+  before?: Slot;
+}
+
+interface Entry extends Slot {
+  run: Joining;
+  inFlight: boolean;
+}
+
 /** Hands out slots, first come first served, and keeps a local server to one conversation at a time. */
 export class Queue {
-  private readonly pools = new Map<string, Set<Slot>>();
-  private readonly inFlight = new Set<string>();
+  private line: Entry[] = [];
   private readonly changes = new Changes();
-  private readonly parentHolds: (server: string) => boolean;
 
-  constructor(parentHolds: (server: string) => boolean) {
-    this.parentHolds = parentHolds;
-  }
-
-  join({ key, slots, exclusive }: Pool): Slot {
-    const line = this.pools.get(key) ?? new Set();
-    this.pools.set(key, line);
-    const hasSlot = (): boolean => {
-      let ahead = 0;
-      for (const other of line) if (other === slot || ++ahead >= slots) break;
-      return ahead < slots;
-    };
-    let isInFlight = false;
-    const slot: Slot = {
-      isReady: () => hasSlot() && !(exclusive && this.parentHolds(key)),
+  join(run: Joining): Slot {
+    const entry: Entry = {
+      run,
+      pool: run.pool(),
+      inFlight: false,
+      isReady: () => this.hasRoom(entry) && !(entry.pool.exclusive && run.isHeldBack(entry.pool.key)),
       turn: async (signal) => {
-        isInFlight = (await this.changes.until(slot.isReady, { signal })) && exclusive;
-        if (isInFlight) this.inFlight.add(key);
+        // Marked in the check itself, so that two runs cannot both take the last free slot.
+        await this.changes.until(() => (entry.inFlight = entry.isReady()), { signal });
       },
       replied: () => {
-        if (isInFlight && this.inFlight.delete(key)) this.changes.announce();
-        isInFlight = false;
+        entry.inFlight = false;
+        this.changes.announce();
       },
       leave: () => {
-        slot.replied();
-        line.delete(slot);
+        this.line = this.line.filter((other) => other !== entry);
         this.changes.announce();
       },
     };
-    line.add(slot);
-    return slot;
+    const at = this.line.indexOf(run.before as Entry);
+    this.line.splice(at < 0 ? this.line.length : at, 0, entry);
+    if (at >= 0) this.changes.announce();
+    return entry;
   }
 
-  /** Call it when the parent may have let go of its server. */
+  /** Call it when the parent may have let go of its server, or the settings may have changed. */
   recheck(): void {
+    for (const entry of this.line) entry.pool = entry.run.pool();
     this.changes.announce();
   }
 
   async parentTurn(server: string, signal: AbortSignal | undefined): Promise<void> {
-    await this.changes.until(() => !this.inFlight.has(server), { signal, ms: PARENT_PATIENCE_MS });
+    const writing = (): Entry[] =>
+      this.line.filter(({ pool, inFlight }) => inFlight && pool.exclusive && pool.key === server);
+    await this.changes.until(() => writing().length === 0, { signal, ms: PARENT_PATIENCE_MS });
     // A stuck child holds the parent up once only.
-    this.inFlight.delete(server);
+    for (const entry of writing()) entry.inFlight = false;
+  }
+
+  private hasRoom(entry: Entry): boolean {
+    const { key, slots } = entry.pool;
+    let [ahead, inFlight, passed] = [0, 0, false];
+    for (const other of this.line) {
+      if (other === entry) passed = true;
+      else if (other.pool.key !== key) continue;
+      else if (!passed && !other.run.isWaiting() && ++ahead >= slots) return false;
+      else if (other.inFlight) inFlight++;
+    }
+    return inFlight < slots;
   }
 }

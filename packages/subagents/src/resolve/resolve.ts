@@ -1,20 +1,25 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentTools } from "@earendil-works/pi-ai";
+import { agentList } from "../agents/wording.ts";
 import type { Agent } from "../data/agent.ts";
 import type { Context } from "../data/contexts.ts";
 import type { RunRequest } from "../data/request.ts";
+import { searchCommands } from "../data/searches.ts";
 import type { Folder, ParentSnapshot } from "../data/snapshot.ts";
 import type { Spec } from "../data/spec.ts";
+import { acceptsAddedCalls, userMessageRewrites } from "../data/templates.ts";
 import { CHILD_TOOLS, isGranted } from "../data/tools.ts";
 import type { Worktree } from "../data/worktree.ts";
 import { openingText, prefixFor } from "../pi/system-text.ts";
 import type { Settings } from "../settings.ts";
+import { DEFAULTS } from "../settings.ts";
 import type { AgentLayer } from "../wording.ts";
 import { agentSections, brief, environment } from "../wording.ts";
 import { aboutWorktree } from "../worktrees/wording.ts";
 import type { Choices } from "./choices.ts";
 import { fileLimits, limitsOf } from "./choices.ts";
 import type { Granted } from "./grants.ts";
+import { agentsOpenTo, depthBelow, nestedIn } from "./nesting.ts";
 
 /** All that a spec is made from. Whatever needs the disk or a wait has been done by the caller. */
 export interface ResolveInput {
@@ -22,6 +27,9 @@ export interface ResolveInput {
   snapshot: ParentSnapshot;
   settings: Settings;
   agent: Agent | undefined;
+  agents: readonly Agent[];
+  /** The run that asks for this one, if a child does. */
+  above: Spec | undefined;
   choices: Choices;
   ids: { id: string; name: string; sessionId: string };
   folder: Folder;
@@ -34,8 +42,6 @@ export interface ResolveInput {
 export interface Knowledge {
   memory: { file: string; folder: string; text: string } | undefined;
   skills: AgentLayer["skills"];
-  /** For a child with no agent whose system text is its role. */
-  defaultRole: string;
 }
 
 export interface Resolved {
@@ -46,22 +52,24 @@ export interface Resolved {
 
 /** Turns a request into a spec, and touches nothing. The request beats the agent's file, which beats the settings. */
 export function resolve(input: ResolveInput): Resolved {
-  const { request, snapshot, settings, agent, ids, cwd, worktree, knowledge } = input;
+  const { request, snapshot, settings, agent, agents, above, ids, cwd, worktree, knowledge } = input;
   const { model, thinking, sameModel, portable, context, granted } = input.choices;
   const { outside } = input.folder;
   const { memory, skills } = knowledge;
-  const { call } = snapshot;
   const agentName = agent?.name ?? "general-purpose";
   const canWrite = ["write", "edit"].some((tool) => isGranted(granted.grant, tool));
+  const mayDelegate = !request.readOnly && depthBelow(above) < (settings.maxDepth ?? DEFAULTS.maxDepth);
+  const subagents = mayDelegate ? agent?.subagents : undefined;
   const onParentHead = context.role === "brief";
   const roleIsBase = context.role === "base" || context.role === "alone";
   const layer = agentSections({
     agent: agentName,
-    role: agent?.role ?? (roleIsBase ? knowledge.defaultRole : ""),
+    role: agent?.role ?? (roleIsBase ? (agents.find(({ name }) => name === agentName)?.role ?? "") : ""),
     environment: environment({
       cwd,
       worktree: worktree && aboutWorktree(worktree),
-      ...toolsToTell(granted, onParentHead ? snapshot : undefined, agent),
+      ...toolsToTell(granted, onParentHead ? snapshot : undefined),
+      agents: subagents && agentList(agentsOpenTo(subagents, agents)),
     }),
     memory: memory && { ...memory, writable: canWrite },
     skills,
@@ -75,6 +83,8 @@ export function resolve(input: ResolveInput): Resolved {
   // An extension's own `bash` or `write` usually works in the process's folder, whatever its session's is.
   const needsOwnProcess = cwd !== snapshot.cwd && snapshot.replacesFileTools;
 
+  const limits = fileLimits(agent, settings, snapshot.trusted);
+
   const spec: Spec = {
     ...ids,
     context: context.name,
@@ -86,28 +96,22 @@ export function resolve(input: ResolveInput): Resolved {
     worktree,
     isolation: request.isolation ?? agent?.isolation ?? (needsOwnProcess ? "process" : undefined),
     head: onParentHead
-      ? {
-          kind: "parent",
-          prefixFile: `prefix-${snapshot.key}-${Number(context.history)}${Number(context.addendum)}.json`,
-        }
+      ? { kind: "parent" }
       : {
           kind: "own",
           opening: outside ? opening : openingText(opening, snapshot.prompt),
           sessionLayer: context.role !== "alone",
           agentLayer: places.head.filter(Boolean).join("\n\n"),
         },
-    origin:
-      context.history && call
-        ? {
-            timestamp: call.assistant.timestamp,
-            callId: call.id,
-            briefAs: settings.briefAs === "user-message" ? "user-message" : "tool-result",
-          }
-        : undefined,
+    origin: context.history ? originOf(snapshot, settings, onParentHead) : undefined,
     brief: brief({ history: context.history, layer: places.brief, task: request.task, schema: request.schema }),
     grant: granted.grant,
     activeTools: [
-      ...new Set(onParentHead ? [...snapshot.tools.active, ...grantedNames] : [...grantedNames, ...talking]),
+      ...new Set(
+        onParentHead
+          ? [...snapshot.tools.active, ...grantedNames]
+          : [...grantedNames, ...talking, ...(subagents ? ["subagent"] : [])],
+      ),
     ],
     filters: {
       projectContext: context.projectContext,
@@ -116,7 +120,9 @@ export function resolve(input: ResolveInput): Resolved {
       basePrompt: opening.base,
       excludeExtensions: [...(settings.excludeExtensions ?? []), ...(agent?.excludeExtensions ?? [])],
     },
-    ...limitsOf(request, fileLimits(agent, settings, snapshot.trusted)),
+    ...limits,
+    ...limitsOf(request, limits),
+    subagents,
     identity: {
       agent: agentName,
       name: ids.name,
@@ -134,17 +140,31 @@ export function resolve(input: ResolveInput): Resolved {
     },
   };
   const prefix = onParentHead ? prefixFor(context, snapshot.request, snapshot.prompt) : undefined;
-  return { spec, prefix };
+  return { spec: above ? nestedIn(above, spec) : spec, prefix };
 }
 
-function toolsToTell({ tools, grant }: Granted, snapshot: ParentSnapshot | undefined, agent: Agent | undefined) {
+function originOf(
+  { call, request, timestamp, model }: ParentSnapshot,
+  { briefAs = "auto" }: Settings,
+  sharesCache: boolean,
+): Spec["origin"] {
+  const asResult =
+    briefAs === "auto" ? sharesCache && userMessageRewrites(request, model.id) : briefAs === "tool-result";
+  if (call && (asResult || briefAs === "user-message"))
+    return { timestamp, callId: call.id, briefAs: asResult ? "tool-result" : "user-message" };
+  return { timestamp, briefAs: asResult && acceptsAddedCalls(model.id) ? "added-call" : "own-turn" };
+}
+
+function toolsToTell({ tools, grant, listed, onlyCommands }: Granted, snapshot: ParentSnapshot | undefined) {
   const declared = snapshot && getCurrentTools(snapshot.request).map(({ name }) => name);
-  const undeclared = declared && agent?.tools ? tools.filter(({ name }) => !declared.includes(name)) : [];
+  const undeclared = declared && listed ? tools.filter(({ name }) => !declared.includes(name)) : [];
   const names = tools.filter((tool) => !undeclared.includes(tool)).map(({ name }) => name);
-  const unrestricted = declared && !agent?.tools && grant.deny.length === 0;
+  const unrestricted = declared && !listed && grant.deny.length === 0;
   return {
     tools: unrestricted && names.join(", ").length > 80 ? undefined : names,
     undeclared,
+    onlyCommands,
+    commands: declared?.includes("bash") ? searchCommands(grant) : [],
     avoidCodemode: Boolean(snapshot?.call?.byScript) && grant.allow.some((name) => name.startsWith("mcp__")),
   };
 }

@@ -24,14 +24,15 @@ const CHILD_EXTENSION = "pi-kin-subagent";
 
 /** Runs a child as a session in this process, with extension instances of its own. */
 export function startInProcess(start: Start): Child {
-  let obey: ((command: Command) => void) | undefined;
+  const listeners: ((command: Command) => void)[] = [];
+  const obey = (command: Command): void => {
+    for (const listener of listeners) listener(command);
+  };
   let session: AgentSession | undefined;
   const ours: ExtensionFactory = (pi) => {
     registerChild(pi, start.launch, {
       report: start.onReport,
-      onCommand(listener) {
-        obey = listener;
-      },
+      onCommand: (listener) => void listeners.push(listener),
     });
     borrowTools(pi, start);
   };
@@ -51,11 +52,11 @@ export function startInProcess(start: Start): Child {
   });
   return {
     ready,
-    send: (command) => obey?.(command),
+    send: obey,
     async close() {
       await atMost(CLOSE_MS, ready);
       if (!session) return void ready.catch(() => undefined).then(() => session?.dispose());
-      if (session.isStreaming) obey?.({ type: "abort" });
+      if (session.isStreaming) obey({ type: "abort" });
       await atMost(CLOSE_MS, session.waitForIdle());
       await atMost(CLOSE_MS, session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" }));
       session.dispose();

@@ -1,12 +1,15 @@
 import { mkdirSync } from "node:fs";
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { AgentMessage, AgentToolResult } from "@earendil-works/pi-agent-core";
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
+import type { Change } from "../data/effects.ts";
+import { NO_EFFECTS, withChange } from "../data/effects.ts";
 import type { Report, Settled } from "../data/protocol.ts";
+import type { Caller } from "../data/request.ts";
 import type { End, Ending, RunState } from "../data/run.ts";
-import { addUsage } from "../data/run.ts";
+import { addUsage, endedWell } from "../data/run.ts";
 import type { Spec } from "../data/spec.ts";
+import { textResult } from "../declarations.ts";
 import type { Parent } from "../pi/parent.ts";
-import type { Pool } from "../queue/pools.ts";
 import type { Slot } from "../queue/queue.ts";
 import type { DialogQueue } from "../runners/dialogs.ts";
 import { startInProcess } from "../runners/in-process.ts";
@@ -15,9 +18,13 @@ import { startOwnProcess } from "../runners/own-process.ts";
 import { type Child, prepareStart } from "../runners/runner.ts";
 import { readAnswer } from "../schema-answers.ts";
 import { unlessAborted } from "../waiting.ts";
-import { causes, toChild } from "../wording.ts";
-import { closeWorktree, openWorktree } from "../worktrees/worktree.ts";
+import { causes, refusals, toChild, toParent } from "../wording.ts";
+import { closeWorktree } from "../worktrees/close.ts";
+import { openWorktree } from "../worktrees/open.ts";
+import { answerOf } from "./answer.ts";
 import { Clock } from "./clock.ts";
+import type { ParentCache } from "./parent-cache.ts";
+import { toolResultOf } from "./results.ts";
 
 const CALLS_KEPT = 30;
 
@@ -26,9 +33,18 @@ export interface AttemptOwner {
   /** Waits out a `/reload`. */
   parent(): Promise<Parent>;
   dialogs: DialogQueue;
+  cache: ParentCache;
+  /** The attempt that waits for this one, if a child started it. */
+  ancestor: Attempt | undefined;
   update(change: (state: RunState) => Partial<RunState>): void;
   note(message: string): void;
+  wait(id: string): Promise<RunState>;
+  stop(id: string, cause: string, status?: End): Promise<void>;
+  /** Ends the runs that this one started. With `onlyLive`, not those that wait for an answer. */
+  stopDescendants(status: End, onlyLive: boolean): Promise<void>;
 }
+
+type Delegation = Extract<Report, { type: "delegate" }>;
 
 export interface AttemptPlan {
   spec: Spec;
@@ -36,10 +52,13 @@ export interface AttemptPlan {
   transcript: string;
   /** For a new run: what the transcript starts with. */
   entries?: FileEntry[];
-  pool: Pool;
   /** For a resumed run: what its parent says now. */
   messages: string[];
+  /** Starts a run that the child asks for. */
+  delegate(parent: Parent, call: Delegation): Promise<RunState>;
 }
+
+type Outcome = Partial<Ending> & Pick<Ending, "status">;
 
 /** One attempt at a run: from a start or a resume, through the queue and the child, to an end or a question. */
 export class Attempt {
@@ -54,6 +73,9 @@ export class Attempt {
   private clock: Clock | undefined;
   private settle: ((end: Settled) => void) | undefined;
   private usedShell = false;
+  private effects = NO_EFFECTS;
+  /** US dollars, with what its descendants cost. */
+  private spent = 0;
 
   constructor(plan: AttemptPlan, owner: AttemptOwner, slot: Slot) {
     this.plan = plan;
@@ -63,8 +85,8 @@ export class Attempt {
   }
 
   /** False when it is too late. */
-  steer(message: string): boolean {
-    if (!this.stopper.signal.aborted) this.inbox.push(toChild.steer(message));
+  steer(message: string, from?: Caller["kind"]): boolean {
+    if (!this.stopper.signal.aborted) this.inbox.push(toChild.steer(message, from));
     return !this.stopper.signal.aborted;
   }
 
@@ -77,28 +99,35 @@ export class Attempt {
   async run(): Promise<Ending> {
     const { signal } = this.stopper;
     const { spec } = this.plan;
-    const outcome = await this.work().catch((error: Error): Partial<Ending> & Pick<Ending, "status"> =>
-      signal.aborted ? signal.reason : { status: "failed", cause: error.message },
+    const outcome = await this.work().catch(
+      (error: Error): Outcome => (signal.aborted ? signal.reason : { status: "failed", cause: error.message }),
     );
     this.stopper.abort();
     this.clock?.hold();
+    await this.owner.stopDescendants(
+      outcome.status === "interrupted" ? "interrupted" : "stopped",
+      outcome.status === "waiting",
+    );
     await this.child?.close();
     // A child that has asked a question may need its server again after the answer.
-    const resumed = this.plan.messages.length > 0;
-    if ((this.usedShell || resumed) && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
+    const mayHaveProcesses = this.usedShell || this.plan.messages.length > 0 || spec.worktree || spec.isolation;
+    if (mayHaveProcesses && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
     const tree = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
     const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
-    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, ...tree };
+    return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, effects: this.effects, ...tree };
   }
 
-  private async work(): Promise<Partial<Ending> & Pick<Ending, "status">> {
+  private async work(): Promise<Outcome> {
     const { spec } = this.plan;
     const { signal } = this.stopper;
     await this.awaitTurn();
     signal.throwIfAborted();
     if (spec.worktree) {
       this.owner.update(() => ({ activity: "preparing its worktree" }));
-      const news = await openWorktree(spec.worktree, signal);
+      const news = await openWorktree(spec.worktree, signal, {
+        sessionId: spec.sessionId,
+        resumed: this.plan.messages.length > 0,
+      });
       if (news) this.inbox.unshift(news);
       mkdirSync(spec.cwd, { recursive: true }); // It may be a folder that git ignores.
     }
@@ -110,6 +139,7 @@ export class Attempt {
       });
       await this.awaitTurn();
       signal.throwIfAborted();
+      const firstReply = this.replies.length;
       child.send({ type: "prompt", messages: this.inbox.splice(0) });
       const end = await unlessAborted(settled, signal);
       this.slot.replied();
@@ -120,9 +150,13 @@ export class Attempt {
       const text = this.replies.at(-1) ?? "";
       const answer = spec.schema && readAnswer(text, spec.schema);
       const data = answer && "data" in answer ? answer.data : undefined;
-      if (end.status === "turn_limit") return { status: "turn_limit", cause: causes.turnLimit(spec.maxTurns), data };
-      if (!answer || "data" in answer)
-        return { status: "done", data, text: text || (this.replies.findLast(Boolean) ?? "") };
+      if (end.status !== "done")
+        return { status: end.status, cause: causes[end.status](spec, this.hasSpentOwnBudget()), data };
+      if (!answer)
+        return text
+          ? { status: "done", text: answerOf(this.replies.slice(firstReply)) }
+          : { status: "failed", cause: causes.noAnswer };
+      if ("data" in answer) return { status: "done", data, text };
       if (corrected) return { status: "failed", cause: causes.offSchema(answer.problem), text };
       corrected = true;
       this.inbox.push(toChild.correct(answer.problem));
@@ -165,10 +199,14 @@ export class Attempt {
   }
 
   private async awaitTurn(): Promise<void> {
-    const { exclusive, slots } = this.plan.pool;
+    const { exclusive, slots } = this.slot.pool;
     const activity = exclusive ? causes.localServer : causes.atLimit(slots);
     if (!this.slot.isReady()) this.owner.update(() => ({ status: "queued", activity, waitsFor: "slot" }));
-    const turn = this.slot.turn(this.stopper.signal);
+    const turn = this.slot.turn(this.stopper.signal).then(async () => {
+      const { origin, head } = this.plan.spec;
+      if (origin && head.kind === "parent" && exclusive)
+        await this.owner.cache.beforeHistory(await this.owner.parent());
+    });
     await (this.clock?.heldDuring(turn) ?? turn);
     if (this.stopper.signal.aborted) return;
     this.owner.update(({ startedAt = Date.now() }) => ({
@@ -181,31 +219,80 @@ export class Attempt {
 
   private onReport(report: Report): void {
     switch (report.type) {
-      case "reply":
-        this.replies.push(report.text);
+      case "reply": {
+        const turn = this.replies.push(report.text);
+        void this.owner
+          .parent()
+          .then((parent) => this.owner.cache.afterChildReply(parent, this.plan.spec, { ...report, turn }));
         this.slot.replied();
         this.owner.update(({ turns }) => ({ turns: turns + 1 }));
         break;
+      }
       case "usage":
+        this.charge(report.usage.cost.total);
         this.owner.update(({ usage }) => ({ usage: addUsage(usage, report.usage) }));
         break;
       case "call":
         this.usedShell ||= report.tool === "bash" || report.tool === "powershell";
+        this.effects = { ...this.effects, toolCalls: this.effects.toolCalls + 1 };
         this.owner.update(({ calls }) => ({
           activity: report.summary,
           calls: [...calls, report.summary].slice(-CALLS_KEPT),
         }));
         break;
+      case "changed":
+        this.effects = withChange(this.effects, report.change);
+        break;
       case "note":
         this.owner.note(report.message);
         break;
+      case "delegate":
+        void this.delegate(report).then((result) =>
+          this.child?.send({ type: "result", callId: report.callId, result }),
+        );
+        break;
       case "turn":
         void this.awaitTurn().then(() => {
-          if (!this.stopper.signal.aborted) this.child?.send({ type: "go", messages: this.inbox.splice(0) });
+          if (this.stopper.signal.aborted) return;
+          this.child?.send({ type: "go", messages: this.inbox.splice(0), overBudget: this.isOverBudget() });
         });
         break;
       case "settled":
         this.settle?.(report.end);
     }
+  }
+
+  /** Runs one of the child's own `subagent` calls to its end. What that run changes counts as this one's too. */
+  private async delegate(call: Delegation): Promise<AgentToolResult<unknown>> {
+    try {
+      if (this.isOverBudget()) throw new Error(refusals.overBudget);
+      const { id } = await this.plan.delegate(await this.owner.parent(), call);
+      if (this.stopper.signal.aborted) await this.owner.stop(id, causes.withAncestor);
+      const ending = this.owner.wait(id);
+      const run = await (this.clock?.heldDuring(ending) ?? ending);
+      const { changedFiles, mayHaveChangedMore } = (!run.worktree && run.effects) || NO_EFFECTS;
+      const changes: Change[] = [
+        ...changedFiles.map((file) => ({ file })),
+        ...(mayHaveChangedMore ? ["unknown" as const] : []),
+      ];
+      this.effects = changes.reduce(withChange, this.effects);
+      const texts = [...(run.notes ?? []).map((note) => toParent.note(run, note)), toParent.report(run)];
+      return { ...toolResultOf(run, texts, []), isError: !endedWell(run) && !call.conversation.call?.byScript };
+    } catch (error) {
+      return { ...textResult((error as Error).message), isError: true };
+    }
+  }
+
+  private charge(dollars: number): void {
+    this.spent += dollars;
+    this.owner.ancestor?.charge(dollars);
+  }
+
+  private hasSpentOwnBudget(): boolean {
+    return this.spent >= (this.plan.spec.maxCost ?? Infinity);
+  }
+
+  private isOverBudget(): boolean {
+    return this.hasSpentOwnBudget() || Boolean(this.owner.ancestor?.isOverBudget());
   }
 }

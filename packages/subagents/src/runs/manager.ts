@@ -1,5 +1,5 @@
 import { nearest } from "../data/nearest.ts";
-import type { ResultTo } from "../data/request.ts";
+import type { Caller, ResultTo } from "../data/request.ts";
 import type { End, Ending, RunState } from "../data/run.ts";
 import { isLive, NO_USAGE, resultKey, withoutAnswer } from "../data/run.ts";
 import type { WorktreeOutcome } from "../data/worktree.ts";
@@ -11,7 +11,7 @@ import { LEDGER } from "../storage/ledger.ts";
 import { Store } from "../storage/store.ts";
 import { Changes } from "../waiting.ts";
 import { causes, RESULT_MESSAGE, refusals, toParent } from "../wording.ts";
-import { closeWorktree } from "../worktrees/worktree.ts";
+import { closeWorktree } from "../worktrees/close.ts";
 import type { AttemptOwner, AttemptPlan } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
 import { Outbox, resultMessage } from "./outbox.ts";
@@ -42,6 +42,8 @@ export class RunManager {
   readonly activity: ParentActivity = new ParentActivity(this);
   /** Undefined during `/reload`. */
   parent: Parent | undefined;
+  /** Runs of this session that another Pi is still working on. */
+  elsewhere: Recovered["elsewhere"] = [];
   private readonly changes = new Changes();
   private readonly outbox = new Outbox();
   private readonly states = new Map<string, RunState>();
@@ -73,11 +75,17 @@ export class RunManager {
     return this.states.get(idOrName) ?? this.runs.findLast(({ name }) => name.toLowerCase() === idOrName.toLowerCase());
   }
 
-  /** As `find`, but throws with the nearest names. */
-  get(idOrName: string): RunState {
-    const run = this.find(idOrName.trim());
+  /** As `find`, among the runs that `among` picks, but throws with the nearest names. */
+  get(idOrName: string, among?: (run: RunState) => boolean): RunState {
+    const known = this.states.get(idOrName);
+    if (known && !among) return known;
+    const wanted = idOrName.trim().toLowerCase();
+    const runs = among ? this.runs.filter(among) : this.runs;
+    const run = runs.find(({ id }) => id === wanted) ?? runs.findLast(({ name }) => name.toLowerCase() === wanted);
     if (run) return run;
-    const names = this.runs.map(({ name }) => name);
+    const other = this.elsewhere.find((one) => [one.run.id, one.run.name.toLowerCase()].includes(wanted));
+    if (other) throw new Error(refusals.elsewhere(other.run.name, other.pid));
+    const names = runs.map(({ name }) => name);
     throw new Error(refusals.unknownRun(idOrName, nearest(idOrName, names)));
   }
 
@@ -113,11 +121,16 @@ export class RunManager {
     };
     this.write({ run: state });
     this.states.set(id, state);
-    const slot = this.activity.queue.join(plan.pool);
+    const slot = this.activity.join(state, () => Boolean(plan.spec.subagents) && this.childrenOf(id).some(isLive));
     let notes = 0;
     const owner: AttemptOwner = {
       parent: () => this.whenAttached(),
       dialogs: this.dialogs,
+      cache: this.activity.cache,
+      ancestor: state.startedBy === "child" ? this.attempts.get(state.parentId ?? "") : undefined,
+      wait: (other) => this.wait(other),
+      stop: (other, cause) => this.stop(other, cause),
+      stopDescendants: (status, onlyLive) => this.stopDescendants(id, status, onlyLive),
       update: (change) => this.attempts.get(id) === attempt && this.update(id, change),
       note: (message) => this.note(id, ++notes, message.slice(0, MAX_NOTE)),
     };
@@ -134,8 +147,8 @@ export class RunManager {
   }
 
   /** False when the run takes no more messages. */
-  steer(id: string, message: string): boolean {
-    return this.attempts.get(id)?.steer(message) ?? false;
+  steer(id: string, message: string, from?: Caller["kind"]): boolean {
+    return this.attempts.get(id)?.steer(message, from) ?? false;
   }
 
   /** Resolves when the run has ended. One that has ended already stays as it is. */
@@ -151,9 +164,18 @@ export class RunManager {
       activity: "stopping",
       leg: leg + 1,
       usage: NO_USAGE,
+      effects: undefined,
       resultTo: resultTo === "call" ? "model" : resultTo,
     }));
     await this.endWithoutChild(id, { status, cause, text: "" });
+  }
+
+  /** A person's stop is shown to the model, but does not set it going. */
+  async stopForUser(id: string): Promise<void> {
+    const run = this.get(id);
+    const wouldWake = run.status === "waiting" ? run.resultTo !== "caller" : isLive(run) && run.resultTo === "model";
+    if (wouldWake) this.update(id, () => ({ resultTo: "conversation" }));
+    await this.stop(id, causes.byUser);
   }
 
   /** Changes who gets a run's result. When the run has ended, the new receiver gets the result now. */
@@ -186,21 +208,30 @@ export class RunManager {
   }
 
   /** Gives all pending messages, as one, to a parent that is idle or about to settle. */
-  deliver({ suppressWake = false } = {}): void {
-    if (!this.parent || this.pending.length === 0) return;
-    const triggerTurn = !suppressWake && this.pending.some(({ runId }) => this.get(runId).resultTo !== "conversation");
-    const { texts, details } = this.take(() => true);
+  deliver({ suppressWake, only }: { suppressWake?: boolean; only?: ResultTo } = {}): void {
+    if (!this.parent) return;
+    const { texts, details: carried } = this.take(({ runId }) => !only || this.get(runId).resultTo === only);
+    if (texts.length === 0) return;
+    const triggerTurn = !suppressWake && carried.runs.some(({ resultTo }) => resultTo !== "conversation");
+    const details = { ...carried, quiet: !triggerTurn };
     const message = { customType: RESULT_MESSAGE, content: texts.join("\n\n"), display: true, details };
     this.parent.pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" });
   }
 
   /** Takes over the runs that the session records. Those that a dead Pi left behind end as interrupted. */
-  async restore({ runs, undelivered }: Recovered): Promise<void> {
+  async restore({ runs, elsewhere, undelivered }: Recovered): Promise<void> {
+    this.elsewhere = elsewhere;
     for (const run of runs) this.states.set(run.id, run);
+    const orphans = runs.filter(isLive);
+    await endLeftovers(...orphans.map(({ sessionId }) => sessionId));
+    const trees = new Map<string, WorktreeOutcome>();
+    // In reverse, since a descendant's worktree is made from its ancestor's.
+    for (const { id, worktree } of orphans.toReversed())
+      if (worktree) trees.set(id, await closeWorktree(worktree, false));
+    // Nothing waits from here on: a pending result would wake the model, and Pi would drop the user's first prompt.
     for (const message of undelivered) this.outbox.post(message);
-    for (const { id, text } of runs.filter(isLive))
-      await this.endWithoutChild(id, { status: "interrupted", cause: causes.piEnded, text });
-    // The user has only opened the session, so the model is not set going.
+    for (const { id, text } of orphans)
+      this.end(id, { status: "interrupted", cause: causes.piEnded, text, ...trees.get(id) });
     this.deliver({ suppressWake: true });
   }
 
@@ -223,7 +254,17 @@ export class RunManager {
     this.store.close();
   }
 
+  private childrenOf(id: string): RunState[] {
+    return this.runs.filter(({ parentId, startedBy }) => parentId === id && startedBy === "child");
+  }
+
+  private async stopDescendants(id: string, status: End, onlyLive: boolean): Promise<void> {
+    const ending = this.childrenOf(id).filter((run) => isLive(run) || !onlyLive);
+    await Promise.all(ending.map((run) => this.stop(run.id, causes.withAncestor, status)));
+  }
+
   private async endWithoutChild(id: string, ending: Ending): Promise<void> {
+    await this.stopDescendants(id, "stopped", false);
     const { sessionId, worktree } = this.get(id);
     await endLeftovers(sessionId);
     this.end(id, { ...ending, ...(worktree && (await closeWorktree(worktree, false))) });
@@ -233,9 +274,11 @@ export class RunManager {
   private end(id: string, ending: Ending): void {
     const before = this.get(id);
     const text = this.store.cap(before, ending.text);
-    const run = { ...before, ...ending, text, activity: "", waitsFor: undefined, endedAt: Date.now() };
+    const cause = ending.cause && this.store.cap(before, ending.cause, "cause");
+    const run = { ...before, ...ending, text, cause, activity: "", waitsFor: undefined, endedAt: Date.now() };
     this.states.set(id, run);
     this.record(run);
+    this.store.release(run);
     const { provider, id: model } = run.model;
     if (run.usage.totalTokens > 0) {
       this.withParent(({ pi }) =>

@@ -1,9 +1,17 @@
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { ResultTo } from "../data/request.ts";
+import type { RunState } from "../data/run.ts";
+import { isLive } from "../data/run.ts";
 import type { Parent } from "../pi/parent.ts";
 import { isPreparingPrompt } from "../pi/private.ts";
-import { localServer } from "../queue/pools.ts";
+import { localServer, poolFor } from "../queue/pools.ts";
+import type { Slot } from "../queue/queue.ts";
 import { Queue } from "../queue/queue.ts";
+import { LocalServers } from "../queue/servers.ts";
+import type { Settings } from "../settings.ts";
 import type { PendingMessage } from "../storage/ledger.ts";
 import type { Changes } from "../waiting.ts";
+import { ParentCache } from "./parent-cache.ts";
 
 /** How long a result waits for others, so that those that finish together arrive together. */
 const GATHER_MS = 200;
@@ -12,23 +20,47 @@ const GATHER_MS = 200;
 interface Runs {
   /** Undefined during `/reload`. */
   readonly parent: Parent | undefined;
+  readonly runs: RunState[];
   readonly liveCount: number;
   readonly pending: readonly PendingMessage[];
+  get(id: string): RunState;
   until: Changes["until"];
-  deliver(options?: { suppressWake?: boolean }): void;
+  deliver(options?: { suppressWake?: boolean; only?: ResultTo }): void;
 }
 
 /** Follows what the parent is doing, and so decides when it gets results and when its children may use its server. */
 export class ParentActivity {
-  readonly queue = new Queue((server) => this.parentHolds(server));
-  private readonly runs: Runs;
+  private readonly servers = new LocalServers();
+  readonly cache = new ParentCache(this.servers);
+  private readonly queue = new Queue();
+  private readonly slots = new Map<string, Slot>();
+  private readonly manager: Runs;
   private toolWaits = 0;
   private settling = false;
   private stopped = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(runs: Runs) {
-    this.runs = runs;
+  constructor(manager: Runs) {
+    this.manager = manager;
+  }
+
+  /** Puts a run in the queue. `isWaiting` is true while it waits for runs of its own. */
+  join(run: RunState, isWaiting: () => boolean): Slot {
+    const { parent } = this.manager;
+    const model = parent?.ctx.modelRegistry.find(run.model.provider, run.model.id);
+    if (parent && model) void this.servers.name(parent, model).then(() => this.queue.recheck());
+    let settings: Settings = {};
+    const slot = this.queue.join({
+      pool: () => {
+        settings = this.manager.parent?.settings() ?? settings;
+        return poolFor(model ?? { ...run.model, baseUrl: "" }, settings, model && this.servers.knownName(model));
+      },
+      isHeldBack: (server) => this.parentHolds(server, run.id),
+      isWaiting,
+      before: this.slots.get(run.parentId ?? ""),
+    });
+    this.slots.set(run.id, slot);
+    return slot;
   }
 
   /** Marks the parent as waiting in a tool call, which frees its server. */
@@ -42,27 +74,34 @@ export class ParentActivity {
     }
   }
 
-  async beforeRequest({ ctx }: Parent): Promise<void> {
-    const server = this.runs.liveCount > 0 && localServer(ctx.model?.baseUrl ?? "");
-    if (server) await this.queue.parentTurn(server, ctx.signal);
+  async beforeRequest(parent: Parent): Promise<void> {
+    const server = serverOf(parent);
+    if (!server) return;
+    await this.queue.parentTurn(server, parent.ctx.signal);
+    // Children that run beside the parent would take the server again at once.
+    if (this.liveOn(server).length === this.manager.liveCount) await this.cache.beforeHistory(parent);
+  }
+
+  afterReply(parent: Parent, reply: AssistantMessage): void {
+    this.cache.afterParentReply(parent, reply);
   }
 
   /** With no UI, Pi exits when the parent settles, so there it waits for its children. */
   async beforeSettle(parent: Parent): Promise<void> {
-    const { runs } = this;
+    const { manager } = this;
     if (!parent.ctx.hasUI) {
       this.settling = true;
       this.queue.recheck();
-      await runs.until(() => runs.pending.length > 0 || runs.liveCount === 0);
-      await runs.until(() => runs.liveCount === 0, { ms: GATHER_MS });
+      await manager.until(() => this.shouldWake(parent) || manager.liveCount === 0);
+      await manager.until(() => manager.liveCount === 0, { ms: GATHER_MS });
       this.settling = false;
     }
-    if (!this.stopped) runs.deliver();
+    if (!this.stopped) this.deliver(parent);
   }
 
   afterSettle(aborted: boolean): void {
     // After Esc the results are shown, but do not set the model going again.
-    if (aborted) this.runs.deliver({ suppressWake: true });
+    if (aborted) this.manager.deliver({ suppressWake: true });
     this.queue.recheck();
   }
 
@@ -72,12 +111,14 @@ export class ParentActivity {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       this.timer = undefined;
-      const { parent, liveCount } = this.runs;
+      const { parent, liveCount } = this.manager;
       if (!parent) return;
-      if (isIdle(parent)) this.runs.deliver();
+      if (isIdle(parent)) this.deliver(parent);
       this.queue.recheck();
-      if (this.runs.pending.length > 0 || liveCount > 0) this.lookSoon();
-    }, GATHER_MS).unref();
+      if (this.manager.pending.length > 0 || liveCount > 0) this.lookSoon();
+    }, GATHER_MS);
+    // With no UI, nothing else may keep Pi alive while a command waits for a queued run.
+    if (this.manager.liveCount === 0) this.timer.unref();
   }
 
   stop(): void {
@@ -85,15 +126,53 @@ export class ParentActivity {
     clearTimeout(this.timer);
   }
 
-  private parentHolds(server: string): boolean {
-    const { parent, pending } = this.runs;
+  private deliver(parent: Parent): void {
+    this.manager.deliver(this.shouldWake(parent) ? {} : { only: "conversation" });
+  }
+
+  /** On its own local server, the parent is not woken between two siblings: each switch can cost a whole prefill. */
+  private shouldWake(parent: Parent): boolean {
+    const waking = this.manager.pending
+      .map(({ runId }) => this.manager.get(runId))
+      .filter(({ resultTo }) => resultTo !== "conversation");
+    if (waking.length === 0) return false;
+    return (
+      waking.some(({ status }) => status === "waiting") ||
+      !this.liveOn(serverOf(parent)).some(({ resultTo }) => resultTo === "model")
+    );
+  }
+
+  /** The live runs that take turns on a local server. */
+  private liveOn(server: string | undefined): RunState[] {
+    return this.manager.runs.filter((run) => {
+      const pool = isLive(run) ? this.slots.get(run.id)?.pool : undefined;
+      return pool?.exclusive && pool.key === server;
+    });
+  }
+
+  private parentHolds(server: string, id: string): boolean {
+    const { parent } = this.manager;
     if (!parent) return true;
-    if (this.toolWaits > 0 || localServer(parent.ctx.model?.baseUrl ?? "") !== server) return false;
-    return pending.length > 0 || !(this.settling || isIdle(parent));
+    if (this.toolWaits > 0 || serverOf(parent) !== server) return false;
+    // An extension may be waiting for its run inside one of the parent's tools or events, and a person wants it now.
+    if (["user", "extension"].includes(this.topOf(id).startedBy ?? "")) return isAwaitingReply(parent);
+    return this.shouldWake(parent) || !(this.settling || isIdle(parent));
+  }
+
+  private topOf(id: string): RunState {
+    const run = this.manager.get(id);
+    return run.startedBy === "child" && run.parentId ? this.topOf(run.parentId) : run;
   }
 }
+
+const serverOf = ({ ctx }: Parent): string | undefined => localServer(ctx.model?.baseUrl ?? "");
 
 /** Pi counts as idle while `input` handlers work on a prompt, and drops that prompt if a run starts meanwhile. */
 function isIdle({ ctx, session }: Parent): boolean {
   return ctx.isIdle() && !isPreparingPrompt(session);
+}
+
+/** Whether the parent has sent a request whose reply is not complete. */
+function isAwaitingReply({ ctx, session, lastRequest }: Parent): boolean {
+  return !ctx.isIdle() && session !== undefined && session.messages.length === lastRequest()?.messageCount;
 }

@@ -11,6 +11,8 @@ const MARKS: Record<Status, [string, ThemeColor]> = {
   failed: ["✗", "error"],
   timed_out: ["✗", "error"],
   turn_limit: ["!", "warning"],
+  cost_limit: ["!", "warning"],
+  looping: ["✗", "error"],
   stopped: ["■", "muted"],
   interrupted: ["■", "warning"],
 };

@@ -3,7 +3,7 @@ import { warn } from "@pi-kin/prompt-sections";
 import type { RunState } from "../data/run.ts";
 import { isLive } from "../data/run.ts";
 import type { RunManager } from "../runs/manager.ts";
-import { causes, oneLine, STATUS } from "../wording.ts";
+import { oneLine, STATUS } from "../wording.ts";
 import { type Action, follow, transcriptLines } from "./follow.ts";
 import { NO_PAINT } from "./format.ts";
 
@@ -46,8 +46,8 @@ async function act(
   run: RunState,
   ctx: ExtensionCommandContext,
 ): Promise<void> {
-  if (action === "stop") return manager.stop(run.id, causes.byUser);
+  if (action === "stop") return manager.stopForUser(run.id);
   const message = await ctx.ui.input(`Message for ${oneLine(run.name)}`);
-  if (message?.trim() && !manager.steer(run.id, message))
+  if (message?.trim() && !manager.steer(run.id, message, "user"))
     warn(ctx, `"${run.name}" ended before it could get this: ${message}`);
 }

@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import { type AssistantMessage, contentText, type ToolResultMessage } from "@earendil-works/pi-ai";
+
+/** Turns in a row that only repeat earlier calls. With these, a loop of up to six steps ends by its 12th request. */
+const WARN_AT = 3;
+const END_AT = 6;
+const TURNS_REMEMBERED = 24;
+
+/** Notices a child that repeats its calls and gets the same results. */
+export class LoopWatch {
+  private earlier: string[][] = [];
+  private repeats = 0;
+  private warned = false;
+
+  /** `ran` has the ids of the calls that were not refused. */
+  afterTurn(
+    { content }: AssistantMessage,
+    results: ToolResultMessage[],
+    ran: ReadonlySet<string>,
+  ): "warn" | "end" | undefined {
+    const calls = content.filter((block) => block.type === "toolCall");
+    const prints = calls.map(({ id, name, arguments: args }) => {
+      const result = contentText(results.find(({ toolCallId }) => toolCallId === id)?.content ?? []);
+      const steady = result.replace(/^Wall time [\d.]+ seconds$/m, "");
+      return createHash("sha1")
+        .update(JSON.stringify([name, args, steady]))
+        .digest("base64");
+    });
+    const known = this.earlier.flat();
+    const isWaiting = calls.some(({ id, name, arguments: args }) => ran.has(id) && sleeps(name, args));
+    this.repeats = !isWaiting && prints.every((print) => known.includes(print)) ? this.repeats + 1 : 0;
+    this.earlier = [...this.earlier, prints].slice(-TURNS_REMEMBERED);
+    if (this.repeats >= END_AT) return "end";
+    if (this.repeats < WARN_AT || this.warned) return undefined;
+    this.warned = true;
+    return "warn";
+  }
+
+  /** After a compaction or a new message, the child has reason to look again. */
+  forget(): void {
+    this.earlier = [];
+  }
+}
+
+function sleeps(tool: string, args: Record<string, unknown>): boolean {
+  return /sleep|wait/i.test(tool) || /(^|[\s;&|(])(start-)?sleep\s+[\d$.-]/i.test(`${args.command ?? ""}`);
+}

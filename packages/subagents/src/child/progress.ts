@@ -1,0 +1,34 @@
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { changeOf } from "../data/effects.ts";
+import type { Channel } from "../data/protocol.ts";
+import { promptTokens } from "../data/run.ts";
+import type { Spec } from "../data/spec.ts";
+import { isSent } from "../data/templates.ts";
+import { summarizeCall } from "../wording.ts";
+import { isSearch } from "./authority.ts";
+
+/** Tells the parent what the child says, calls, changes and costs. */
+export function reportProgress(pi: ExtensionAPI, spec: Spec, { report }: Channel): void {
+  pi.on("message_end", ({ message }) => {
+    if ("usage" in message && message.usage) report({ type: "usage", usage: message.usage });
+    if (message.role !== "assistant") return;
+    const text = contentText(message.content).trim();
+    if (isSent(message) || text) report({ type: "reply", text, promptTokens: promptTokens(message.usage) });
+  });
+
+  pi.on("session_compact", ({ compactionEntry: { usage } }) => {
+    if (usage) report({ type: "usage", usage });
+  });
+
+  pi.on("tool_execution_start", ({ toolName, args }) => {
+    if (toolName !== "call_tool") report({ type: "call", tool: toolName, summary: summarizeCall(toolName, args) });
+  });
+
+  // Pi skips this event for a call that was refused.
+  pi.on("tool_result", ({ toolName, input, isError }) => {
+    const onlyReads = pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint;
+    const change = !onlyReads && !isSearch(spec, toolName, input) && changeOf(toolName, input, isError, spec.cwd);
+    if (change) report({ type: "changed", change });
+  });
+}

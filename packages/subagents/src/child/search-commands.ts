@@ -1,0 +1,71 @@
+// Proves that a command line only searches. It knows a small part of the shell's language, and refuses the rest.
+
+interface Word {
+  text: string;
+  /** The text before the first wildcard that the shell would expand. */
+  beforeWildcard?: string;
+}
+
+const PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[^\n]|\$(?=["|)]))*)"|\\([^\n])|([\p{L}\p{N}_./,:=+@%^~!*?[\]-]+)/uy;
+const BETWEEN = /[ \t]+(?:2>[ \t]*\/dev\/null|2>&1)(?=[ \t|;&]|$)|[ \t]*(\|\|?|&&|;)|[ \t]+/y;
+
+const FIND_OPTIONS =
+  /^-([HLPE]|\d+[bcwkMG]?|i?(name|path|wholename|regex|lname)|regextype|x?type|(max|min)depth|depth|[acm](time|min|newer)|newer\w*|size|empty|perm|user|group|readable|writable|executable|links|not|and|or|a|o|prune|print[0f]?|ls|quit|xdev|mount|follow|true|false)$/;
+
+/** For each command, whether one of its options is harmless. */
+const HARMLESS: Record<string, (option: string) => boolean> = {
+  ls: () => true,
+  // GNU and BSD grep cannot write or start anything, but some systems' `grep` is ugrep.
+  grep: (option) => !/^--(-|filter|pager|view|query|config|save)|^-[^-]*Q/.test(option),
+  rg: (option) => !/^--(pre|hostname-bin|search-zip)(=|$)|^-(?!-)\w*z/.test(option),
+  find: (option) => FIND_OPTIONS.test(option),
+};
+
+/** Whether the line runs only `commands`, in ways that cannot write a file or start another program. */
+export function onlySearches(line: string, commands: string[]): boolean {
+  const parts = split(line.trim());
+  return Boolean(
+    parts?.every(([program, ...args]) => {
+      const isHarmless = program && commands.includes(program.text) && HARMLESS[program.text];
+      return (
+        isHarmless &&
+        args.every((word) => !mayBecomeOption(word) && (!word.text.startsWith("-") || isHarmless(word.text)))
+      );
+    }),
+  );
+}
+
+/** A wildcard can match a file that is named like an option, such as `-delete`. */
+function mayBecomeOption({ beforeWildcard }: Word): boolean {
+  return beforeWildcard !== undefined && /^(-[^=]*)?$/.test(beforeWildcard);
+}
+
+/** The words of each command in a line. Undefined when the line has any other syntax. */
+function split(line: string): Word[][] | undefined {
+  let words: Word[] = [];
+  const parts = [words];
+  let word: Word | undefined;
+  for (let at = 0; at < line.length; ) {
+    PIECE.lastIndex = BETWEEN.lastIndex = at;
+    const gap = BETWEEN.exec(line);
+    const piece = gap ?? PIECE.exec(line);
+    if (!piece) return undefined;
+    at += piece[0].length;
+    if (gap) {
+      word = undefined;
+      if (!gap[1]) continue;
+      words = [];
+      parts.push(words);
+      continue;
+    }
+    if (!word) {
+      word = { text: "" };
+      words.push(word);
+    }
+    const [, single, double, escaped, bare] = piece;
+    const wildcard = bare?.search(/[*?[]/) ?? -1;
+    if (wildcard >= 0) word.beforeWildcard ??= word.text + bare?.slice(0, wildcard);
+    word.text += single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? bare;
+  }
+  return parts;
+}

@@ -1,0 +1,38 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import { CHILD_TOOLS, PARENT_TOOLS, READ_TOOLS } from "./tools.ts";
+
+/** What an attempt did besides answering. */
+export interface Effects {
+  readonly toolCalls: number;
+  /** Written or edited with Pi's file tools. Relative to the child's folder where they are inside it. */
+  readonly changedFiles: readonly string[];
+  /** It ran a command or another tool whose changes are not known. */
+  readonly mayHaveChangedMore: boolean;
+}
+
+export const NO_EFFECTS: Effects = { toolCalls: 0, changedFiles: [], mayHaveChangedMore: false };
+
+/** What one call that really ran may have changed. */
+export type Change = { file: string } | "unknown";
+
+const CHANGES_NOTHING = [...READ_TOOLS, ...CHILD_TOOLS, ...PARENT_TOOLS, "codemode", "tool_search"];
+
+export function changeOf(
+  tool: string,
+  input: Record<string, unknown>,
+  isError: boolean,
+  cwd: string,
+): Change | undefined {
+  if (CHANGES_NOTHING.includes(tool)) return undefined;
+  if ((tool !== "write" && tool !== "edit") || typeof input.path !== "string") return "unknown";
+  if (isError) return undefined;
+  const written = input.path.replace(/^@/, "");
+  if (/^(~|file:)/.test(written)) return { file: written };
+  const inside = relative(cwd, resolve(cwd, written));
+  return { file: inside.startsWith("../") || isAbsolute(inside) ? resolve(cwd, written) : inside };
+}
+
+export function withChange(effects: Effects, change: Change): Effects {
+  if (change === "unknown") return { ...effects, mayHaveChangedMore: true };
+  return { ...effects, changedFiles: [...new Set([...effects.changedFiles, change.file])] };
+}

@@ -1,0 +1,13 @@
+// A child that has `grep`, `find` or `ls` but no `bash` may run those commands, which small models reach for anyway.
+import type { Grant } from "./tools.ts";
+import { isGranted } from "./tools.ts";
+
+const COMMANDS_OF: Record<string, string[]> = { grep: ["grep", "rg"], find: ["find"], ls: ["ls"] };
+
+/** The commands that stand in for a grant's tools. */
+export function searchCommands(grant: Grant): string[] {
+  const bashIsFree = !isGranted(grant, "bash") && isGranted({ ...grant, allow: ["bash"] }, "bash");
+  return Object.entries(COMMANDS_OF).flatMap(([tool, commands]) =>
+    bashIsFree && isGranted(grant, tool) ? commands : [],
+  );
+}

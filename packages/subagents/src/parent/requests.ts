@@ -1,0 +1,16 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { addedReply } from "../data/templates.ts";
+import { RESULT_MESSAGE, toParent } from "../wording.ts";
+
+/** Puts a short reply after each result that started no turn: Mistral's template refuses two user messages in a row. */
+export function withResultsNoted(messages: AgentMessage[]): AgentMessage[] {
+  return messages.flatMap((message, index) => {
+    const isQuiet =
+      message.role === "custom" &&
+      message.customType === RESULT_MESSAGE &&
+      (message.details as { quiet?: boolean } | undefined)?.quiet;
+    return isQuiet && messages[index + 1]?.role !== "assistant"
+      ? [message, addedReply([{ type: "text", text: toParent.noted }])]
+      : message;
+  });
+}

@@ -1,0 +1,54 @@
+// The two requests that this package sends to a local model server itself.
+
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Parent } from "../pi/parent.ts";
+import { localServer } from "./pools.ts";
+
+const TIME_LIMIT_MS = 5000;
+
+/** Knows which program each local server is. A server is asked once, in the background. */
+export class LocalServers {
+  private readonly asked = new Map<string, Promise<string>>();
+  private readonly names = new Map<string, string>();
+
+  /** The `owned_by` of its models, such as `llamacpp`. Empty for a server that is not local or does not say. */
+  name(parent: Parent, model: Model<Api>): Promise<string> {
+    const { baseUrl } = model;
+    if (!localServer(baseUrl)) return Promise.resolve("");
+    const asking =
+      this.asked.get(baseUrl) ??
+      send(parent, model, "models")
+        .then((listed) => `${(listed as { data: { owned_by: string }[] }).data[0]?.owned_by ?? ""}`.toLowerCase())
+        .catch(() => "")
+        .then((name) => this.names.set(baseUrl, name) && name);
+    this.asked.set(baseUrl, asking);
+    return asking;
+  }
+
+  /** As `name`, with no wait: empty until the server has answered. */
+  knownName({ baseUrl }: Model<Api>): string {
+    return this.names.get(baseUrl) ?? "";
+  }
+}
+
+/** Sends a tiny unrelated prompt, and ignores any failure. */
+export async function sendOneToken(parent: Parent, model: Model<Api>): Promise<void> {
+  const body = { model: model.id, messages: [{ role: "user", content: "." }], max_tokens: 1 };
+  await send(parent, model, "chat/completions", body).catch(() => undefined);
+}
+
+async function send({ ctx }: Parent, model: Model<Api>, path: string, body?: object): Promise<unknown> {
+  const auth = await ctx.modelRegistry.getApiKeyAndHeaders(model);
+  if (!auth.ok) throw new Error(auth.error);
+  const headers = new Headers({ "content-type": "application/json" });
+  if (auth.apiKey) headers.set("authorization", `Bearer ${auth.apiKey}`);
+  for (const [name, value] of Object.entries(auth.headers ?? {})) if (value) headers.set(name, value);
+  const response = await fetch(`${model.baseUrl.replace(/(\/v1)?\/*$/, "")}/v1/${path}`, {
+    method: body ? "POST" : "GET",
+    body: body && JSON.stringify(body),
+    headers,
+    redirect: "error",
+    signal: AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_MS), ...(body && ctx.signal ? [ctx.signal] : [])]),
+  });
+  return response.json();
+}
