@@ -96,7 +96,7 @@ test("a fork that waits in the queue while its parent compacts is no break", asy
     "Hello.",
     ["first", "second"].map((name) => delegate(name, { background: true })),
   );
-  const isFork = (request) => request.last.includes("Count the words.");
+  const isFork = (request) => request.last.startsWith("<subagent_brief>");
   const s = await scene({
     model: (request) => (isFork(request) ? compacted.promise.then(() => "One.") : parent(request)),
     files: { ...files, "~/.pi/agent/subagents.json": '{"maxConcurrent": 1}' },
