@@ -1,0 +1,108 @@
+// The variables of a confined command: no keys, the proxy, and caches of its own.
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "@pi-kin/prompt-sections/files";
+import { isInside, realPath } from "@pi-kin/prompt-sections/project";
+import { isFolder } from "../disk/paths.ts";
+import type { Backend, Site } from "./backend.ts";
+
+/** Names a variable that marks each process of a command. Its value starts with the sandbox's name. */
+export const MARK = "PI_SANDBOX";
+
+// Bash and JavaScript read these alike.
+const KEY_NAME = [
+  "(KEY|TOKEN|PASS|_PWD|_PAT|_DSN|AUTH|AUTHORIZATION|JWT|^(OP|BW)_SESSION)(_|[0-9]*$)",
+  "API_?KEYS|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|CONNECTION_?STRING",
+  "^(SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_.*|DOCKER_HOST|TMUX|TMUX_PANE|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY)$",
+].join("|");
+const NO_KEY_NAME = "^(GIT_CONFIG_KEY_[0-9]+|.*PUBLI(C|SHABLE)_KEY)$";
+const KEY_VALUE =
+  "://[^/@ ]*:[^/@ ]+@|PRIVATE KEY-----|^(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|AIza).{16}";
+
+/** In the shell and not here, since `shellCommandPrefix` can export more. */
+export const UNSET_KEYS = `shopt -s nocasematch; _name='${KEY_NAME}' _plain='${NO_KEY_NAME}' _value='${KEY_VALUE}'
+for _each in $(compgen -e); do
+  if [[ ($_each =~ $_name && ! $_each =~ $_plain) || \${!_each} =~ $_value ]]; then unset "$_each"; fi
+done; shopt -u nocasematch`;
+
+export function removedKeys(): string[] {
+  const [name, plain, value] = [KEY_NAME, NO_KEY_NAME, KEY_VALUE].map((source) => new RegExp(source, "i"));
+  return Object.entries(process.env).flatMap(([key, text = ""]) =>
+    (name?.test(key) && !plain?.test(key)) || value?.test(text) ? [key] : [],
+  );
+}
+
+/** The variable that moves each package cache, and its usual place in the home folder. */
+const CACHES = {
+  XDG_CACHE_HOME: ".cache",
+  npm_config_cache: ".npm",
+  pnpm_config_store_dir: ".local/share/pnpm/store",
+  YARN_GLOBAL_FOLDER: ".yarn/berry",
+  BUN_INSTALL_CACHE_DIR: ".bun/install/cache",
+  DENO_DIR: ".cache/deno",
+  PIP_CACHE_DIR: ".cache/pip",
+  UV_CACHE_DIR: ".cache/uv",
+  GOCACHE: ".cache/go-build",
+  GOPATH: "go",
+  GOMODCACHE: "go/pkg/mod",
+  CARGO_HOME: ".cargo",
+  GRADLE_USER_HOME: ".gradle",
+  NUGET_PACKAGES: ".nuget/packages",
+  MAVEN_OPTS: ".m2",
+};
+
+function cachesOf(home: string): { name: string; path: string }[] {
+  const pathOf = (name: string, usual: string): string =>
+    (name !== "MAVEN_OPTS" && process.env[name]) || join(home, usual);
+  return Object.entries(CACHES).map(([name, usual]) => ({ name, path: realPath(pathOf(name, usual)) }));
+}
+
+/** The outermost caches that exist. One that holds the project, or lies in it, is no place for a layer. */
+export function existingCaches(home: string, checkout: string): string[] {
+  const apart = (path: string): boolean => !isInside(path, checkout) && !isInside(checkout, path);
+  const all = [...new Set(cachesOf(home).map(({ path }) => path))].filter((path) => isFolder(path) && apart(path));
+  return all.filter((path) => !all.some((other) => other !== path && isInside(other, path)));
+}
+
+/** `ownCaches` is the writable folder for the caches that have no layer. */
+export function variablesOf(site: Site, backend: Backend, ownCaches: string): Record<string, string> {
+  const proxy = `http://127.0.0.1:${backend.proxyPort}`;
+  const network = {
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    ALL_PROXY: proxy,
+    NO_PROXY: "localhost,127.0.0.1,::1,0.0.0.0",
+  };
+  const moved = cachesOf(site.home)
+    .filter(({ path }) => ![site.checkout, ...backend.layered].some((top) => isInside(top, path)))
+    .map(({ name }) => [name, join(ownCaches, name.toLowerCase())] as const)
+    .map(([name, path]) => [
+      name,
+      name === "MAVEN_OPTS" ? `${process.env[name] ?? ""} -Dmaven.repo.local=${path}` : path,
+    ]);
+  return {
+    TMPDIR: site.temp,
+    // Each of these calls home would raise a question that the command did not need.
+    npm_config_update_notifier: "false",
+    PIP_DISABLE_PIP_VERSION_CHECK: "1",
+    DO_NOT_TRACK: "1",
+    ...network,
+    ...Object.fromEntries(Object.entries(network).map(([name, value]) => [name.toLowerCase(), value])),
+    // Before version 24, Node warns about it at every start.
+    ...(Number.parseInt(process.versions.node, 10) >= 24 && { NODE_USE_ENV_PROXY: "1" }),
+    // pnpm would put a store in the project, since it cannot link to the usual one.
+    pnpm_config_store_dir: cachesOf(site.home).find(({ name }) => name.startsWith("pnpm"))?.path,
+    ...Object.fromEntries(moved),
+    ...npmSettings(site),
+  };
+}
+
+/** `~/.npmrc` is a secret, but also names the user's registry. npm gets a copy without the credentials. */
+function npmSettings({ home, folder }: Site): Record<string, string> {
+  const original = join(home, ".npmrc");
+  if (!existsSync(original)) return {};
+  const lines = (readText(original) ?? "").split(/\r?\n/);
+  const harmless = lines.filter((line) => !/^\s*[#;/]|auth|token|passw|key|secret|proxy|:\/\/[^/]*@/i.test(line));
+  writeFileSync(join(folder, "npmrc"), harmless.join("\n"));
+  return { npm_config_userconfig: join(folder, "npmrc") };
+}

@@ -1,0 +1,11 @@
+const GENERATED = new RegExp(
+  `(^|/)(${[
+    String.raw`node_modules|bower_components|\.?venv|\.tox|\.nox|Pods|\.gradle|\.dart_tool|_build|deps|\.terraform`,
+    String.raw`dist(-\w+)?|\.?build|out|target|bin|obj|coverage|htmlcov|\.next|\.nuxt|\.output|\.svelte-kit|\.turbo|\.vite`,
+    String.raw`\.?te?mp|logs?|\.?[\w.-]*cache_*|test-results|\.coverage|\.DS_Store`,
+    String.raw`[^/]+\.(egg-info|pyc|o|a|so|class|log|tmp|tsbuildinfo|out)`,
+  ].join("|")})(/|$)`,
+);
+
+/** Whether a path from the top level is, by its name, one that a build or an install makes again. */
+export const isGenerated = (relative: string): boolean => GENERATED.test(relative);

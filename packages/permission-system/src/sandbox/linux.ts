@@ -1,0 +1,162 @@
+// One long-lived bubblewrap holds the session's network and processes. Each command joins it, in a bubblewrap of its own.
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import type { Backend, Site } from "./backend.ts";
+import { createMounts } from "./mounts.ts";
+import { findProgram, quoted } from "./system.ts";
+
+const PROXY_PORT = 23128;
+const START_MS = 20_000;
+const PACKAGES = { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux" };
+const USER_NAMESPACES =
+  "It needs unprivileged user namespaces. A container must allow them, and Ubuntu 24.04 or later needs: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0";
+
+export async function startLinux(site: Site): Promise<Backend> {
+  const found = Object.keys(PACKAGES).map((name) => findProgram(name, site.checkout));
+  const [bwrap, socat, nsenter] = found;
+  if (!bwrap || !socat || !nsenter) {
+    const missing = Object.values(PACKAGES).filter((_, index) => !found[index]);
+    throw new Error(`It needs ${missing.join(" and ")}. Install with: sudo apt install ${missing.join(" ")}`);
+  }
+  const refused = (error: Error & { stderr?: string }): never => {
+    throw new Error(`${(error.stderr || error.message).trim().replace(/\.?$/, ".")} ${USER_NAMESPACES}`);
+  };
+  const { holder, pid, layered } = await startHolder(bwrap, site, site.caches)
+    // Overlays need bubblewrap 0.11, and a file system that takes them.
+    .catch(() => startHolder(bwrap, site, []))
+    .catch(refused);
+  const enter = ["-t", pid, "-U", "-n", "-p", "--preserve-credentials"];
+  const confine = [...enter, "-m", bwrap, "--unshare-user", "--unshare-ipc", "--cap-drop", "ALL"];
+  const base = [...confine, "--ro-bind", "/", "/", "--dev", "/dev"];
+  const run = (args: string[]) =>
+    promisify(execFile)(nsenter, [...base, ...args, "/bin/sh", "-c", ":"], { env: {}, timeout: START_MS });
+
+  // A socket's path has about 100 bytes, which rules out the sandbox's own folder.
+  const sockets = mkdtempSync(join(dirname(site.temp), "pi-relay-"));
+  site.atExit(`rm -rf ${quoted(sockets)}`);
+  const relays = new Map<number, { ready: Promise<unknown>; stop(): void }>();
+  let count = 0;
+  /** Listens on a port inside, and hands each connection to `accept`. */
+  const relay = (port: number, accept: (client: Socket) => void): Promise<unknown> => {
+    if (!relays.has(port)) {
+      const path = join(sockets, `${count++}`);
+      const server = createServer({ allowHalfOpen: true }, accept).on("error", () => stop());
+      server.listen(path).unref();
+      const listen = `TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=512`;
+      const args = [...enter, socat, "-d", "-d", "-t", "600", listen, `UNIX-CONNECT:${path}`];
+      const { child, ready } = start(nsenter, args, /listening on/);
+      const stop = (): void => {
+        if (relays.get(port)?.stop === stop) relays.delete(port);
+        server.close();
+        end(child);
+      };
+      child.on("exit", stop);
+      relays.set(port, { ready, stop });
+    }
+    return relays.get(port)?.ready ?? Promise.resolve();
+  };
+  const close = (): void => {
+    for (const { stop } of relays.values()) stop();
+    end(holder);
+  };
+
+  try {
+    await Promise.all([run([]), relay(PROXY_PORT, site.proxy)]);
+  } catch (error) {
+    close();
+    refused(error as Error);
+  }
+  const overlay = ["--overlay-src", site.checkout, "--tmp-overlay", site.checkout];
+  const canDiscard = site.readOnly && Boolean(await run(overlay).catch(() => false));
+  const mounts = createMounts(site, { pid, canDiscard });
+  return {
+    name: "bubblewrap",
+    proxyPort: PROXY_PORT,
+    layered,
+    close,
+    isAlive: () => isRunning(holder),
+    async wrap(plan, file) {
+      // Again, since a command can kill it.
+      const [{ args, ...rest }] = await Promise.all([mounts(plan), relay(PROXY_PORT, site.proxy)]);
+      // In a file, so that `ps` and `pkill -f` do not find these paths in every command.
+      writeFileSync(file, `${args.join("\0")}\0`);
+      return { ...rest, prefix: `8<${quoted(file)} ${quoted(nsenter, ...base)} --args 8 --chdir "$PWD" --` };
+    },
+    async forward(wanted, connect) {
+      for (const [port, { stop }] of relays) if (port !== PROXY_PORT && !wanted(port)) stop();
+      const taken = listeningPorts(pid);
+      const ports = listeningPorts("self").filter((port) => wanted(port) && !taken.includes(port));
+      await Promise.allSettled(ports.map((port) => relay(port, (client) => connect(client, port))));
+    },
+  };
+}
+
+async function startHolder(
+  bwrap: string,
+  { folder }: Site,
+  layered: string[],
+): Promise<{ holder: ChildProcess; pid: string; layered: string[] }> {
+  const overlays = layered.flatMap((cache, index) => {
+    const layers = ["upper", "work"].map((name) => join(folder, `${name}-${index}`));
+    for (const layer of layers) mkdirSync(layer, { recursive: true });
+    return ["--overlay-src", cache, "--overlay", ...layers, cache];
+  });
+  const args = [
+    ...["--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent", "--info-fd", "1"],
+    ...["--dev-bind", "/", "/", "--proc", "/proc", ...overlays],
+    ...["/bin/sh", "-c", "echo ready >&2; read line"],
+  ];
+  const { child, ready } = start(bwrap, args, /^(?=.*ready).*"child-pid": (\d+),/s);
+  return { holder: child, pid: (await ready)[1] ?? "", layered };
+}
+
+/** Starts a helper that has none of the user's environment, and does not keep Pi alive. */
+function start(program: string, args: string[], sign: RegExp): { child: ChildProcess; ready: Promise<string[]> } {
+  const child = spawn(program, args, { env: {}, cwd: "/", detached: true });
+  let output: string | undefined = "";
+  const ready = new Promise<string[]>((resolve, reject) => {
+    const timer = setTimeout(() => end(child), START_MS);
+    const fail = (error?: unknown): void => {
+      clearTimeout(timer);
+      reject(new Error(output?.replace(/\{.*\}/s, "").trim() || `${program} did not start (${error})`));
+    };
+    child.on("error", fail).on("close", fail).unref();
+    for (const stream of [child.stdin, child.stdout, child.stderr] as Socket[]) {
+      stream.unref().on("data", (chunk) => {
+        if (output === undefined) return;
+        output += chunk;
+        const match = sign.exec(output);
+        if (!match) return;
+        output = undefined;
+        clearTimeout(timer);
+        resolve(match);
+      });
+    }
+  });
+  return { child, ready };
+}
+
+const isRunning = (child: ChildProcess): boolean => child.exitCode === null && child.signalCode === null;
+
+function end(child: ChildProcess): void {
+  try {
+    if (child.pid && isRunning(child)) process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // It has just ended.
+  }
+}
+
+function listeningPorts(pid: string): number[] {
+  const ports = ["tcp", "tcp6"].flatMap((table) => {
+    try {
+      const rows = readFileSync(`/proc/${pid}/net/${table}`, "utf8").matchAll(/:([\dA-F]{4}) 0+:0000 0A /g);
+      return [...rows].map(([, port = ""]) => Number.parseInt(port, 16));
+    } catch {
+      return []; // No IPv6.
+    }
+  });
+  return [...new Set(ports)];
+}

@@ -1,0 +1,125 @@
+// A plan as bubblewrap's mounts.
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { realPath } from "@pi-kin/prompt-sections/project";
+import { statOf, under } from "../disk/paths.ts";
+import type { Site, Wrapping } from "./backend.ts";
+import type { Plan } from "./plan.ts";
+import { AGENT_FOLDERS } from "./restricted.ts";
+import { createStandIns } from "./stand-ins.ts";
+import { entriesOf, quoted } from "./system.ts";
+
+/** bubblewrap takes 9,000 arguments, and each mount slows every command. */
+const MAX_MOUNTS = 2000;
+const LEASE = ".sandbox-";
+/** Programs that NixOS keeps in /run. */
+const SYSTEM_IN_RUN = ["/run/current-system", "/run/opengl-driver"];
+
+interface Holder {
+  pid: string;
+  canDiscard: boolean;
+}
+
+type Mounts = Omit<Wrapping, "prefix"> & { args: string[] };
+
+export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promise<Mounts> {
+  const standIns = createStandIns(site);
+  const lease = LEASE + basename(site.folder);
+  // Where the user's programs keep their sockets and temporary files.
+  const shared = ["/tmp", "/var/tmp", "/run", dirname(site.temp), process.env.XDG_RUNTIME_DIR ?? "/run"]
+    .filter(existsSync)
+    .map(realPath);
+
+  /**
+   * A mount needs something to stand on. Each sandbox that uses such an empty folder keeps an empty one inside it,
+   * because removing a mount point would lift the mount in the others. Git shows neither.
+   */
+  function holdPlace(path: string): boolean {
+    const names = entriesOf(path).map(({ name }) => name);
+    if (existsSync(path) && (names.length === 0 || names.some((name) => !name.startsWith(LEASE)))) return false;
+    if (names.includes(lease)) return true;
+    try {
+      site.atExit(`rmdir ${quoted(join(path, lease), path)}`);
+      mkdirSync(join(path, lease), { recursive: true });
+      return true;
+    } catch {
+      return false; // Then a command cannot make it either.
+    }
+  }
+
+  return async (plan) => {
+    /** By the path inside. A later one takes the place of an earlier one. */
+    const mounts = new Map<string, string[]>();
+    const bind = (how: string, paths: string[]): void => {
+      for (const path of paths) mounts.set(path, [how, path]);
+    };
+    const nearest = (path: string): string[] | undefined =>
+      mounts.get(path) ?? (dirname(path) === path ? undefined : nearest(dirname(path)));
+    const isVisible = (path: string): boolean => {
+      const [how, source] = nearest(path) ?? [];
+      return how !== "--tmpfs" && source !== site.temp && source !== standIns.folder;
+    };
+
+    for (const folder of shared) mounts.set(folder, ["--tmpfs"]);
+    for (const folder of [realPath("/tmp"), site.temp]) mounts.set(folder, ["--bind", site.temp]);
+    const programs = [...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute), ...SYSTEM_IN_RUN];
+    for (const path of [...plan.kept, ...programs].sort()) {
+      const isOurs = under(site.temp, path) || mounts.has(path);
+      if (!isVisible(path) && !isOurs && existsSync(path)) bind("--ro-bind", [path]);
+    }
+    bind("--bind", [...plan.caches, ...plan.writable]);
+    bind("--bind-try", plan.pinned);
+    if (holder.canDiscard)
+      for (const path of plan.discarded) mounts.set(path, ["--overlay-src", path, "--tmp-overlay"]);
+
+    // A link cannot be mounted over, and git fails on an empty `commondir`. So these are put back afterwards.
+    const unmounted = new Map<string, string | undefined>();
+    for (const path of plan.readOnly) {
+      const stats = lstatSync(path, { throwIfNoEntry: false });
+      if (stats?.isSymbolicLink()) unmounted.set(path, readlinkSync(path));
+      else if (AGENT_FOLDERS.includes(basename(path)) && holdPlace(path))
+        mounts.set(path, ["--ro-bind", standIns.empty]);
+      else if (!stats) unmounted.set(path, undefined);
+      else if (realPath(path) === path) bind("--ro-bind-try", [path]);
+    }
+
+    const own = socketsOf(holder.pid).map((path) => basename(path));
+    const sockets = [
+      ...socketsOf("self").filter(isAbsolute),
+      ...plan.sockets.filter((s) => !own.includes(basename(s))),
+    ];
+    const hidden = [...plan.hidden, ...sockets.map(realPath)].sort().filter(isVisible);
+    for (const path of hidden) {
+      const stats = statOf(path);
+      if (stats && isVisible(path)) mounts.set(path, ["--ro-bind", standIns.of(stats)]);
+    }
+    const { exclude, setup } = await standIns.forGit(hidden);
+    if (exclude) mounts.set(exclude.path, ["--ro-bind", exclude.source]);
+
+    if (mounts.size > MAX_MOUNTS) {
+      throw new Error(
+        `over ${MAX_MOUNTS} files would have to be hidden. A path rule can allow those that are no secrets`,
+      );
+    }
+    const ordered = [...mounts].filter(([path]) => !hidden.some((top) => top !== path && under(top, path)));
+    ordered.sort(([a], [b]) => a.length - b.length);
+    const restore = (): string[] => [...unmounted].flatMap(([path, link]) => (putBack(path, link) ? [path] : []));
+    return { args: ordered.flatMap(([path, how]) => [...how, path]), setup, restore };
+  };
+}
+
+/** Makes `path` the link that it was, or nothing. What took its place is renamed, so that nothing is lost. */
+function putBack(path: string, link: string | undefined): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (stats ? stats.isSymbolicLink() && readlinkSync(path) === link : link === undefined) return false;
+  if (stats) renameSync(path, `${path}.refused-${randomUUID().slice(0, 8)}`);
+  if (link !== undefined) symlinkSync(link, path);
+  return true;
+}
+
+/** The paths of the Unix sockets that are bound in a process's network. */
+function socketsOf(pid: string): string[] {
+  const rows = readFileSync(`/proc/${pid}/net/unix`, "utf8").matchAll(/^\w+:(?: +\w+){6} ([^@].*)$/gm);
+  return [...new Set([...rows].map(([, path = ""]) => path))];
+}

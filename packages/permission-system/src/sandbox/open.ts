@@ -1,0 +1,127 @@
+// Starts a session's sandbox, and sees that nothing of it outlives Pi.
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { isInside, realPath } from "@pi-kin/prompt-sections/project";
+import type { JudgeContext } from "../judge/verdict.ts";
+import { checkoutOf } from "../policy/workspace.ts";
+import { projectFolder, storeFolder } from "../session/approvals.ts";
+import type { Session } from "../session/session.ts";
+import type { Backend, Site } from "./backend.ts";
+import { type Connections, createConnections } from "./connections.ts";
+import { existingCaches, MARK, variablesOf } from "./environment.ts";
+import { startLinux } from "./linux.ts";
+import { startMac } from "./macos.ts";
+import { type Named, type Plan, planFor, type Scope } from "./plan.ts";
+import { createProxy } from "./proxy.ts";
+import { createFinder, type Finder } from "./restricted.ts";
+import { findProgram, quoted } from "./system.ts";
+
+export interface Sandbox {
+  site: Site;
+  backend: Backend;
+  /** It runs the script that starts each command. */
+  bash: string;
+  variables: Record<string, string>;
+  connections: Connections;
+  plan(context: JudgeContext, named: Named): Promise<Plan>;
+  close(): Promise<void>;
+}
+
+type Owner = Pick<Session, "workspace" | "identity" | "shared">;
+
+export function scopeOf({ workspace, identity, shared }: Owner): Scope {
+  const own = identity?.worktree ? realPath(identity.worktree) : checkoutOf(workspace, workspace.cwd);
+  // A session shares it with its children. The name of their folder has a random part.
+  const name = createHash("sha256").update(shared.folder).digest("hex").slice(0, 10);
+  return {
+    checkout: own ?? workspace.project.checkout,
+    temp: join(realPath(tmpdir()), `pi-sandbox-${name}`),
+    readOnly: identity?.readOnly ?? false,
+  };
+}
+
+/** A line of shell that kills every process whose mark starts so, also one that has left its process group. */
+export function killMarked(mark: string): string {
+  const pids =
+    process.platform === "linux"
+      ? `grep -lsz '^${MARK}=${mark}' /proc/[0-9]*/environ | cut -d/ -f3`
+      : `ps -Eww -ax -o pid=,command= | awk '/ ${MARK}[=]${mark}/ { print $1 }'`;
+  return `for round in 1 2 3; do pids=$(${pids}); [ -n "$pids" ] || break; kill -9 $pids; done`;
+}
+
+/** Throws an error that says why it cannot start, and what to do. */
+export async function openSandbox(owner: Owner): Promise<Sandbox> {
+  const { workspace, identity } = owner;
+  const { home, agentDir } = workspace;
+  const scope = scopeOf(owner);
+  const { checkout, temp } = scope;
+  const start = process.platform === "linux" ? startLinux : process.platform === "darwin" ? startMac : undefined;
+  if (!start) throw new Error("It needs Linux, macOS or WSL 2.");
+  if (isInside(checkout, home) || checkout === dirname(temp)) {
+    throw new Error(`All of ${checkout} would be writable. Start Pi in a project's folder.`);
+  }
+  const bash = findProgram("bash", checkout);
+  if (!bash) throw new Error("It needs bash on the PATH.");
+
+  const parent = join(storeFolder(agentDir), "sandboxes");
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  const folder = mkdtempSync(join(parent, "s"));
+  // It collects lines until Pi closes the pipe, which also happens when Pi is killed.
+  const cleaner = spawn("/bin/sh", ["-c", 'PATH=/usr/bin:/bin:$PATH; eval "$(cat)"'], {
+    cwd: "/",
+    env: { PATH: dirname(bash) },
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  const cleaned = once(cleaner, "exit").catch(() => undefined);
+  cleaner.unref();
+  (cleaner.stdin as Socket).unref().on("error", () => undefined);
+  const atExit = (line: string): void => void cleaner.stdin.write(`${line}\n`);
+  const removed = quoted(folder, ...(identity ? [] : [temp]));
+  atExit(`${killMarked(`${basename(folder)}-`)}; chmod -R u+rwX ${removed}; rm -rf ${removed}`);
+  const clean = async (): Promise<void> => {
+    cleaner.ref();
+    cleaner.stdin.end();
+    await cleaned;
+  };
+
+  // The project's caches last. A read-only child must not be able to change what its parent installs from.
+  const ownCaches = scope.readOnly
+    ? join(folder, "caches")
+    : join(agentDir, "pi-kin", "sandbox-caches", basename(projectFolder(workspace)));
+  const connections = createConnections();
+  const proxy = createProxy(connections.admit);
+  const site: Site = { ...scope, home, folder, caches: existingCaches(home, checkout), proxy, atExit };
+  mkdirSync(temp, { recursive: true, mode: 0o700 });
+  const backend = await start(site).catch(async (error) => {
+    await clean();
+    throw error;
+  });
+  let last: { policy: JudgeContext["policy"]; finder: Finder } | undefined;
+  return {
+    site,
+    backend,
+    bash,
+    variables: variablesOf(site, backend, ownCaches),
+    connections,
+    async plan(context, named) {
+      if (last?.policy !== context.policy) {
+        last?.finder.close();
+        last = { policy: context.policy, finder: createFinder(context, checkout) };
+      }
+      for (const path of [temp, ownCaches]) mkdirSync(path, { recursive: true, mode: 0o700 });
+      return planFor(context, { ...scope, caches: [...backend.layered, ownCaches] }, last.finder, named);
+    },
+    close() {
+      last?.finder.close();
+      connections.close();
+      backend.close();
+      return clean();
+    },
+  };
+}

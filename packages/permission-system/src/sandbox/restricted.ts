@@ -1,0 +1,141 @@
+// Which of the files that exist a confined command may not read, or may not change. The guard's own checks decide.
+import { type Dirent, lstatSync } from "node:fs";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { isInside } from "@pi-kin/prompt-sections/project";
+import { isSecret, knownSecrets, mayBeSecretIn } from "@pi-kin/prompt-sections/secrets";
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
+import { followLinks, isFolder, statOf, under } from "../disk/paths.ts";
+import { createScanner } from "../disk/scan.ts";
+import { inSlices } from "../disk/slices.ts";
+import { NOT_ENTERED } from "../disk/tree.ts";
+import { fileChecks } from "../judge/files.ts";
+import { roughTest } from "../judge/restricted.ts";
+import { type JudgeContext, restrictingRules, rulingFor } from "../judge/verdict.ts";
+import { isCatchAll } from "../policy/rules.ts";
+import { namesOf, resolvedForms } from "../policy/workspace.ts";
+import { isGenerated } from "./generated.ts";
+import { entriesOf } from "./system.ts";
+
+export interface Restricted {
+  path: string;
+  kind: "hidden" | "readOnly" | "repository" | "socket";
+  /** Its name alone restricts it, so renaming a folder above it changes nothing. */
+  byName?: boolean;
+}
+
+export interface Finder {
+  find(writable: string[]): Promise<Restricted[]>;
+  close(): void;
+}
+
+/** The folders that hold the files that the guard protects. */
+export const AGENT_FOLDERS = [".pi", ".claude", ".agents"];
+
+/** Toolchains and caches. On macOS, looking into Library would make the system ask the user. */
+const NOT_ENTERED_AT_HOME = /^(\.(?!config$|ssh$|aws$).*|Library|go|snap|(ana|mini)(conda|forge)\d?)$/;
+const OUTSIDE = { depth: 4, maxFolders: 2000 };
+/** A denied folder with no more files is hidden file by file, which leaves git able to see that they are unchanged. */
+const FEW_FILES = 32;
+const SURFACES = ["path", "path_read", "path_write", "read", "write", "edit"];
+const OUTSIDE_SURFACES = ["external_directory", "external_directory_read"];
+/** Stands for any file of a folder. */
+const ANY_FILE = "\u2026";
+
+/** It holds for one policy. `checkout` is the top level in which the session works. */
+export function createFinder(context: JudgeContext, checkout: string): Finder {
+  const { workspace, policy } = context;
+  const { home } = workspace;
+  const denials = restrictingRules(policy, [...SURFACES, ...OUTSIDE_SURFACES]).filter(
+    ({ action }) => action === "deny",
+  );
+  const forms = [...new Set(denials.flatMap((rule) => [...rule.forms, ...resolvedForms(workspace, rule)]))];
+  const mayMatch = roughTest(forms, workspace.project.checkout);
+  const needed = [checkout, workspace.project.root, workspace.agentDir, ...(process.env.PATH ?? "").split(delimiter)];
+
+  function isBarred(path: string, access: "read" | "change"): boolean {
+    // "Deny all outside the project" cannot mean the system and the toolchains, or nothing would run.
+    const isPersonal = under(checkout, path) !== undefined || /^[^.]/.test(under(home, path) ?? "");
+    return fileChecks(path, access, context).some((check) => {
+      const { action, by } = rulingFor(check, policy);
+      if (check.otherwise.by === "secret") return access === "read" && action !== "allow";
+      return action === "deny" && (isPersonal || typeof by === "string" || !isCatchAll(by));
+    });
+  }
+
+  function restrictionOf(path: string, folder: boolean): Restricted | undefined {
+    const file = folder ? join(path, ANY_FILE) : path;
+    const inside = under(checkout, path) !== undefined;
+    const names = forms.length > 0 ? namesOf(workspace, file, inside ? checkout : undefined) : [];
+
+    if (!isSecret(workspace, file) && !forms.some((form) => names.some((name) => matchesPattern(form, name)))) return;
+    const real = followLinks(path);
+    if (isBarred(file, "read") && !(folder && needed.some((inner) => under(real, inner)))) {
+      return { path: real, kind: "hidden", byName: !folder && isBarred(join(checkout, basename(path)), "read") };
+    }
+    return inside && isBarred(file, "change") ? { path: real, kind: "readOnly" } : undefined;
+  }
+
+  function inspect(path: string, entry: Dirent, isSuspect: boolean): { found?: Restricted; enter: boolean } {
+    const { name } = entry;
+    const folder = entry.isDirectory();
+    if (entry.isSocket()) return { found: { path, kind: "socket" }, enter: false };
+    if (name === ".git") {
+      // Tests and builds make and remove repositories of their own.
+      const found = isGenerated(under(checkout, path) ?? "") ? undefined : ({ path, kind: "repository" } as const);
+      return { found, enter: false };
+    }
+    const found =
+      (isSuspect ? restrictionOf(path, folder) : undefined) ??
+      (AGENT_FOLDERS.includes(name) ? { path, kind: "readOnly" } : undefined);
+    const skipped = NOT_ENTERED.has(name) || (folder && dirname(path) === home && NOT_ENTERED_AT_HOME.test(name));
+    return { found, enter: folder && found?.kind !== "hidden" && !skipped && path !== checkout };
+  }
+
+  /** The files of a small folder in the checkout, in place of the folder. */
+  function spelledOut(found: Restricted): Restricted[] {
+    if (found.kind !== "hidden" || !under(checkout, found.path) || !isFolder(found.path)) return [found];
+    const paths = [found.path];
+    for (const path of paths) {
+      if (lstatSync(path).isDirectory()) for (const { name } of entriesOf(path)) paths.push(join(path, name));
+      if (paths.length > FEW_FILES) return [found];
+    }
+    const files = paths.filter((path) => !isFolder(path)).flatMap((path) => restrictionOf(path, false) ?? []);
+    return [{ path: found.path, kind: "readOnly" }, ...files];
+  }
+
+  // Where a rule points: the part of its pattern before the first wildcard.
+  const named = forms
+    .filter((form) => /^(\/|\.\.\/)/.test(form))
+    .map((form) => resolve(workspace.startedIn, form.replace(/[^/]*[*?].*/s, "")))
+    .filter((path) => dirname(path) !== path && !/^\/(proc|sys|dev)(\/|$)/.test(path));
+  const neighbours = dirname(workspace.project.root);
+  const scanner = createScanner((folder) => {
+    const tests = [mayBeSecretIn(workspace, folder), mayMatch(folder)];
+    return (path, entry) =>
+      inspect(
+        path,
+        entry,
+        tests.some((test) => test(entry.name, path)),
+      );
+  });
+  const scan = async (root: string, reach?: typeof OUTSIDE): Promise<Restricted[]> =>
+    (await inSlices(scanner.scan(root, reach))).found;
+  return {
+    async find(writable) {
+      const single = [checkout, ...knownSecrets(workspace), "/etc/shadow", "/etc/gshadow", ...named].filter(statOf);
+      const found = single.flatMap((path) => restrictionOf(path, isFolder(path)) ?? []);
+      const covered = (path: string): boolean =>
+        isInside(checkout, path) || found.some((one) => one.kind === "hidden" && isInside(one.path, path));
+      const around = new Set([home, workspace.project.root, ...named, ...writable]);
+      const trees = [await scan(checkout)];
+      for (const root of around) {
+        if (isFolder(root) && !covered(root)) trees.push(await scan(root, OUTSIDE));
+      }
+      if (!around.has(neighbours) && dirname(neighbours) !== neighbours) {
+        trees.push(await scan(neighbours, { ...OUTSIDE, depth: 2 }));
+      }
+      return [...found, ...trees.flat()].flatMap(spelledOut);
+    },
+    close: scanner.close,
+  };
+}

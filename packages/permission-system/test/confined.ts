@@ -1,0 +1,65 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { createSandbox } from "@pi-kin/testkit";
+import { sandbox } from "@pi-kin/testkit/vitest";
+import { onTestFinished } from "vitest";
+import { confine } from "../src/sandbox/command.ts";
+import { decide } from "../src/sandbox/decide.ts";
+import { nameOf } from "../src/sandbox/hosts.ts";
+import { openSandbox } from "../src/sandbox/open.ts";
+import { judgeIn } from "./world.ts";
+
+/** A sandbox cannot start inside another. Anywhere else, one that cannot start fails these tests, and says why. */
+export const isNested = Boolean(process.env.PI_SANDBOX);
+export const isLinux = process.platform === "linux";
+
+export const GIT_USER = { "~/.gitconfig": "[user]\nname = test\nemail = test@example.invalid\n" };
+
+/** Scratch folders whose project is a repository with `tracked` committed. */
+export function repository(tracked, untracked = {}, make: typeof createSandbox = sandbox) {
+  const box = make({ ...GIT_USER, ...tracked });
+  box.git("init", "-q");
+  box.git("add", "-A");
+  box.git("commit", "-qm", "first");
+  box.write(untracked);
+  return box;
+}
+
+/** Runs commands in a real sandbox, as the guard does but without Pi. Every question about a command is a yes. */
+export async function confinedIn(
+  box,
+  { identity = undefined, cwd = box.project, answer = (_host) => false, env = {} } = {},
+) {
+  const context = () => judgeIn(box, { mode: "sandbox", cwd, startedIn: box.project }).context;
+  let now = context();
+  const opened = await openSandbox({ workspace: now.workspace, identity, shared: { folder: cwd, mode: null } });
+  onTestFinished(() => opened.close());
+  const asked = [];
+  async function run(command) {
+    const { confined: named } = await decide({ tool: { name: "bash" }, input: { command } }, now, opened.site);
+    if (!named) throw new Error(`This would not run confined: ${command}`);
+    const ask = async (target) => asked.push(nameOf(target)) && answer(nameOf(target));
+    const wrapped = await confine(opened, { command, shell: "/bin/bash", named, ask, context: () => now });
+    const [failed, output] = await new Promise((resolve) => {
+      const options = { cwd, env: { ...box.env, ...env }, timeout: 50_000 };
+      execFile("/bin/bash", ["-c", `exec 2>&1; ${wrapped.command}`], options, (error, out) => resolve([!!error, out]));
+    });
+    return { failed, output: output.trim(), note: await wrapped.finish(output, failed) };
+  }
+  /** In a script, which the guard cannot see into. */
+  const script = (text) => {
+    box.write({ "~/script.sh": text });
+    return run(`bash ${box.path("~/script.sh")}`);
+  };
+  return { run, script, asked, opened, reload: () => (now = context()) };
+}
+
+/** A server of the test's own, on loopback or on a Unix socket. */
+export async function serve(path?: string) {
+  const hits = [];
+  const server = createServer((request, response) => hits.push(request.url) && response.end("served"));
+  await once(path ? server.listen(path) : server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { hits, server, port: server.address().port };
+}

@@ -1,0 +1,249 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { sandbox } from "@pi-kin/testkit/vitest";
+import { describe, expect, test } from "vitest";
+import { profileOf } from "../src/sandbox/macos.ts";
+import { confinedIn, isLinux, isNested, repository, serve } from "./confined.ts";
+import { policyFile, USER_POLICY } from "./world.ts";
+
+/** A script that prints the attempts that succeed. */
+const attempts = (lines) => lines.map((line, at) => `(${line}) >/dev/null 2>&1 && echo ${at}`).join("\n");
+const succeeded = async ({ script }, lines) =>
+  (await script(attempts(lines))).output.split("\n").flatMap((at) => (at ? lines[at] : []));
+const text = (box, name) => readFileSync(box.path(name), "utf8");
+
+describe.skipIf(isNested)("a confined command", () => {
+  test("writes to the project, the temporary folder and the listed folders, and to nothing that the guard protects", async () => {
+    const box = repository(
+      {
+        "a.txt": "a",
+        "docs/frozen/x.md": "x",
+        "sub/.claude/agents/a.md": "a",
+        ".husky/pre-push": "",
+        ".husky/_/h": "",
+      },
+      {
+        "~/other/x": "x",
+        "~/.bashrc": "",
+        [USER_POLICY]: policyFile(
+          { write: { "docs/frozen/*": "deny" } },
+          { sandbox: { writable: ["~/data", "~/.pi/agent"] } },
+        ),
+      },
+    );
+    box.git("config", "core.hooksPath", ".husky/_");
+    box.git("init", "-q", "nested");
+    const inside = await confinedIn(box);
+    const allowed = [
+      "echo b > a.txt",
+      "mkdir -p new/deep",
+      "echo t > $TMPDIR/t",
+      "echo d > ~/data/d",
+      "touch docs/y.md",
+    ];
+    const refused = [
+      ...["~/other/x", "~/new", "~/.bashrc", "~/.gitconfig", "~/.pi/agent/settings.json", "docs/frozen/x.md"],
+      ...[".git/config", ".git/hooks/pre-commit", ".husky/pre-push", "nested/.git/config", "sub/.claude/agents/a.md"],
+    ].map((path) => `echo x >> ${path}`);
+    const sideways = [
+      ...[".pi/extensions", ".claude/agents", ".agents/agents"].map((path) => `mkdir -p ${path}`),
+      ...[".git", ".git/hooks", "sub", "docs"].map((path) => `mv ${path} moved`),
+      "ln -s ~/other/x link && echo y > link",
+      "ln .git/config hard && echo y >> hard",
+      "git config core.fsmonitor x",
+    ];
+    expect(await succeeded(inside, [...allowed, ...refused, ...sideways])).toEqual(allowed);
+    expect([text(box, "a.txt"), text(box, "~/data/d"), text(box, `${inside.opened.site.temp}/t`)]).toEqual([
+      "b\n",
+      "d\n",
+      "t\n",
+    ]);
+
+    const { failed, note } = await inside.run("touch ~/new");
+    expect(failed).toBe(true);
+    expect(note).toMatch(/A write was refused: touch: .*\/new.*# unsandboxed: <reason>/s);
+    expect((await inside.run("touch ~/new 2>&1 | tail -1")).note).toContain("A write was refused");
+    expect((await inside.run("ls nothing")).note).toBeUndefined();
+
+    await inside.opened.close();
+    expect(readdirSync(box.project).filter((name) => name.startsWith("."))).toEqual([".git", ".husky"]);
+    expect([inside.opened.site.temp, inside.opened.site.folder].filter(existsSync)).toEqual([]);
+  });
+
+  test("cannot redirect git or a linked settings folder", async () => {
+    const box = repository({ "shared/agents/a.md": "a", ".claude": { symlink: "shared" } });
+    const { script } = await confinedIn(box);
+    await script("echo ../evil > .git/commondir; echo b > shared/agents/a.md; rm .claude; mkdir .claude");
+    expect(existsSync(box.path(".git/commondir"))).toBe(false);
+    expect([readlinkSync(box.path(".claude")), text(box, ".claude/agents/a.md")]).toEqual(["shared", "a"]);
+  });
+
+  test("cannot leave anything that makes the guard open more, or run a program for it", async () => {
+    const box = sandbox({
+      "~/.ssh/id": "KEY",
+      ".env": "x",
+      [USER_POLICY]: policyFile({}, { sandbox: { writable: ["data"] } }),
+    });
+    const inside = await confinedIn(box);
+    const forged = 'mkdir -p x; echo ../.. > x/commondir; echo "$PWD/.git" > x/gitdir; echo "gitdir: x" > .git';
+    for (const trap of ["ln -s ~ data", "ln -s ~ .git", forged]) {
+      await inside.script(trap);
+      expect(await succeeded(inside, ["touch ~/escaped"])).toEqual([]);
+      rmSync(box.path(".git"), { force: true });
+    }
+    await inside.script(`git init -q; echo a > a; git add a; echo '* filter=f' > .gitattributes; echo b > a
+      git config filter.f.clean 'touch ${box.path("~/escaped")}'; ln -sf ~/.ssh/id .git/info/exclude`);
+    expect((await inside.run("rm a")).failed).toBe(false);
+    expect(
+      (await inside.script("cat .git/info/exclude ~/.pi/agent/pi-kin/permissions/sandboxes/*/exclude*")).output,
+    ).not.toContain("KEY");
+    expect(existsSync(box.path("~/escaped"))).toBe(false);
+  });
+
+  test("reads no secret and no denied path, however new, and none of the keys in the environment", async () => {
+    const secrets = [".env", "api/.env.local", "api/id_rsa", "private/notes.txt", "x.sqlite"];
+    const outside = [
+      "~/.ssh/work",
+      "~/.aws/credentials",
+      "~/.netrc",
+      "~/.pi/agent/auth.json",
+      "~/code/b/.env",
+      "~/diary/a",
+    ];
+    const many = Array.from({ length: 50 }, (_, index) => `vault/${index}`);
+    const open = [".env.example", "test.env", "api/main.js", "private/README.md", "~/code/b/main.js"];
+    const path = { "private/*": "deny", "private/README.md": "allow", "*.sqlite": "deny", "vault/*": "deny" };
+    const box = sandbox({
+      ...Object.fromEntries([...secrets, ...outside, ...many, ...open].map((name) => [name, "text"])),
+      "~/.npmrc": "registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=abc\n",
+      [USER_POLICY]: policyFile({ path: { ...path, "~/diary/*": "deny", "test.env": "allow" } }),
+    });
+    const env = { OPENAI_API_KEY: "k", gh_token: "k", DB: "postgres://a:b@c/d", SSH_AUTH_SOCK: "k", PGPASSWORD: "k" };
+    const inside = await confinedIn(box, { env: { ...env, GIT_AUTHOR_NAME: "kept", MAX_TOKENS: "kept" } });
+    const reads = (names) => names.map((name) => `cat ${name}`);
+    expect(await succeeded(inside, reads([...secrets, ...outside, "vault/7", "~/.npmrc", ...open]))).toEqual(
+      reads(open),
+    );
+    expect((await inside.run("python3 -c 'print(1)' ~/.ssh; ls ~/.ssh/")).output).not.toContain("work");
+    expect((await inside.script("cat .env")).note).toContain(`cannot be read: ${box.path(".env")}`);
+
+    const { output } = await inside.script('env; cat "$npm_config_userconfig" /proc/*/environ');
+    expect(Object.keys(env).filter((name) => new RegExp(`\\b${name}=`).test(output))).toEqual([]);
+    expect(output.match(/^\w+=kept$|^registry=|_authToken/gm)).toHaveLength(3);
+
+    // Old enough for the folders' times to be trusted.
+    await setTimeout(50);
+    await inside.run("true");
+    box.write({ "api/new.pem": "text", "fresh/deep/.env": "text", replacement: "text", "next/server.key": "text" });
+    renameSync(box.path("replacement"), box.path(".env"));
+    expect(await succeeded(inside, reads(["api/new.pem", "fresh/deep/.env", ".env"]))).toEqual([]);
+    rmSync(box.path("fresh"), { recursive: true });
+    renameSync(box.path("next"), box.path("fresh"));
+    expect(await succeeded(inside, [...reads(["fresh/server.key"]), "mv private public"])).toEqual([]);
+  });
+
+  test("commits, stashes and cleans beside hidden files, and never commits one empty or deleted", async () => {
+    const box = repository(
+      {
+        "a.txt": "a",
+        ".env": "TRACKED=1\n",
+        "private/a": "tracked",
+        [USER_POLICY]: policyFile({ path: { "private/*": "deny" } }),
+      },
+      { "api/.env": "UNTRACKED=1\n" },
+    );
+
+    const inside = await confinedIn(box);
+    const work =
+      "echo b > a.txt; git commit -qam second; echo n > new; git stash -uq; git stash pop >/dev/null; git add -A; git commit -qm third; git clean -fdq; git status -s";
+    expect(await inside.script(`set -e; ${work}`)).toEqual({ failed: false, output: "", note: undefined });
+    expect(box.git("ls-tree", "-r", "--name-only", "HEAD").split("\n")).toEqual([".env", "a.txt", "new", "private/a"]);
+
+    box.write({ ".env": "TRACKED=changed\n" });
+    await inside.script(
+      "git commit -qam fourth; git add -f .env api/.env private; git commit -qm fifth; git stash; git clean -fdx",
+    );
+    expect([box.git("show", "HEAD:.env"), box.git("show", "HEAD:private/a")]).toEqual(["TRACKED=1", "tracked"]);
+    expect([text(box, ".env"), text(box, "api/.env")]).toEqual(["TRACKED=changed\n", "UNTRACKED=1\n"]);
+  });
+
+  test("in a worktree commits there, and cannot touch the main checkout", async () => {
+    const box = repository({ "a.txt": "a" });
+    const worktree = box.path("~/.pi/agent/pi-kin/worktrees/one");
+    box.git("worktree", "add", "-qb", "side", worktree);
+    const inside = await confinedIn(box, { cwd: worktree, identity: { worktree } });
+    const commit = "echo b > a.txt && git commit -qam second";
+    const main = ["a.txt", ".git/HEAD", ".git/index", ".git/config", ".git/hooks/x", ".git/worktrees/one/commondir"];
+    const refused = [...main.map((name) => box.path(name)), ".git"].map((path) => `echo x >> ${path}`);
+    expect(await succeeded(inside, [commit, ...refused])).toEqual([commit]);
+    expect(box.git("show", "side:a.txt")).toBe("b");
+    await inside.opened.close();
+    rmSync(inside.opened.site.temp, { recursive: true });
+  });
+
+  test("of a read-only child runs, and leaves the project as it was", async () => {
+    const box = repository({ "a.txt": "a" }, { ".env": "x" });
+    const inside = await confinedIn(box, { identity: { readOnly: true } });
+    const { output } = await inside.script(
+      "exec 2>/dev/null; cat a.txt .env; echo b > a.txt; mkdir cache; git commit -qam x; echo ok > $TMPDIR/x; cat $TMPDIR/x",
+    );
+    expect(output).toBe("aok");
+    expect((await inside.run("echo b > a.txt")).note).toContain("This agent cannot change the project");
+    expect([box.git("status", "-s"), box.git("rev-list", "--count", "HEAD")]).toEqual(["?? .env", "1"]);
+    await inside.opened.close();
+    rmSync(inside.opened.site.temp, { recursive: true });
+  });
+
+  test("keeps what it puts in a package cache for later commands, and from the user", async () => {
+    const box = sandbox({ "~/.npm/old": "old" });
+    const { script } = await confinedIn(box);
+    const caches = [`\${npm_config_cache:-~/.npm}`, `\${PIP_CACHE_DIR:-~/.cache/pip}`];
+    await script(caches.map((cache) => `mkdir -p ${cache}; echo new > ${cache}/old`).join("\n"));
+    expect((await script(caches.map((cache) => `cat ${cache}/old`).join("\n"))).output).toBe("new\nnew");
+    expect([text(box, "~/.npm/old"), existsSync(box.path("~/.cache"))]).toEqual(["old", false]);
+  });
+
+  test("reaches its own Unix sockets, and none of the user's", async () => {
+    const box = sandbox();
+    const elsewhere = sandbox();
+    mkdirSync(box.path("~/.tool"));
+    const paths = [box.path("~/.tool/a.sock"), box.path("b.sock"), elsewhere.path("c.sock")];
+    const servers = await Promise.all(paths.map(serve));
+    const inside = await confinedIn(box);
+    const get = (path) => `curl -sf --noproxy '*' --unix-socket ${path} http://localhost/`;
+    const own = isLinux ? "own.sock" : "$TMPDIR/own.sock";
+    await inside.script(`node -e 'require("http").createServer((_, r) => r.end()).listen(process.argv[1])' ${own} >/dev/null 2>&1 &
+      until [ -S ${own} ]; do sleep 0.05; done`);
+    expect(await succeeded(inside, [...paths, own].map(get))).toEqual([get(own)]);
+    expect(servers.flatMap(({ hits }) => hits)).toEqual([]);
+  });
+
+  test("does not start where the project holds the home folder", async () => {
+    const box = sandbox();
+    await expect(confinedIn({ ...box, project: box.home })).rejects.toThrow("Start Pi in a project's folder");
+  });
+});
+
+test("the macOS profile puts the narrower rule later, and keeps a path as text", () => {
+  const plan = {
+    writable: ["/p", "/a/tree"],
+    readOnly: ["/p/.git/hooks", "/a"],
+    hidden: ['/p/"x\\.env'],
+    pinned: ["/p/.git"],
+  };
+  expect(
+    profileOf({ ...plan, caches: [] }, "/t")
+      .split("\n")
+      .slice(-9),
+  ).toEqual([
+    '(allow file-write* (subpath "/t"))',
+    '(allow file-write* (subpath "/p"))',
+    '(deny file-write* (subpath "/a"))',
+    '(allow file-write* (subpath "/a/tree"))',
+    '(deny file-write* (subpath "/p/.git/hooks"))',
+    '(deny file-write-unlink (literal "/p"))',
+    '(deny file-write-unlink (literal "/a/tree"))',
+    '(deny file-write-unlink (literal "/p/.git"))',
+    '(deny file-read-data file-write* file-link (subpath "/p/\\"x\\\\.env"))',
+  ]);
+});
