@@ -6,6 +6,8 @@ import { realPath } from "@pi-kin/prompt-sections/project";
 import { judgeRead, nameCheck } from "./judge/files.ts";
 import { rulingFor } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
+import { hookToolCalls } from "./sandbox/pi-private.ts";
+import { closeSandbox } from "./sandbox/state.ts";
 import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
@@ -14,6 +16,7 @@ import { showState } from "./views/status.ts";
 import { explain, failed } from "./wording.ts";
 
 const START_WAIT_MS = 3000;
+const SANDBOX_CHECK_MS = 500;
 
 let loading: Promise<typeof import("./session/later.ts")> | undefined;
 const later = () => (loading ??= import("./session/later.ts"));
@@ -34,6 +37,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   let hideInForcedPrompt: (() => void) | undefined;
 
   moveToolProse(pi);
+  hookToolCalls();
   pi.registerFlag(MODE_FLAG, { type: "string", description: `Permission mode: ${MODE_NAMES.join(", ")}` });
 
   pi.on("session_start", async (_event, ctx) => {
@@ -43,6 +47,13 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     if (!session) return;
     showState(session, ctx);
     offerClaudeAllows(session, ctx);
+    if (ctx.hasUI && !session.identity && session.now().mode === "sandbox") {
+      // After the start, so that the footer is true before the first command.
+      const check = async () => (await later()).checkSandbox(session, ctx);
+      setTimeout(SANDBOX_CHECK_MS, undefined, { ref: false })
+        .then(check)
+        .catch(() => undefined);
+    }
     const sessionId = ctx.sessionManager.getSessionId();
     pi.events.emit("permissions:ready", { sessionId, adjudicatesLocally: !session.identity });
     if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
@@ -75,7 +86,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     try {
       const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
-      const result = await (await later()).gate({ tool, input }, await sessionOf(ctx), ctx);
+      const result = await (await later()).guardCall(pi, { tool, input }, await sessionOf(ctx), ctx);
       return result.action === "block" ? { block: true, reason: result.reason } : undefined;
     } catch (error) {
       return { block: true, reason: failed(error) };
@@ -100,9 +111,10 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     return { action: "handled" };
   });
 
-  pi.on("session_shutdown", async ({ reason }) => {
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
     const session = await opening?.catch(() => undefined);
     session?.closed.abort();
+    if (reason !== "reload") await closeSandbox(ctx);
     if (!session || session.identity || reason === "reload") return;
     if (reason === "quit") removeShared(session.workspace.agentDir);
     else processState().handedOn = chosenMode(session.shared);

@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ask, warn } from "@pi-kin/prompt-sections";
 import { type Call, judge } from "../judge/call.ts";
-import { FILE_TOOLS } from "../judge/tools.ts";
+import { FILE_TOOLS, shellCommandOf } from "../judge/tools.ts";
 import type { Verdict } from "../judge/verdict.ts";
+import { offersSandbox } from "../sandbox/availability.ts";
 import { askUser } from "../views/dialog.ts";
 import { headline } from "../views/preview.ts";
 import type { Answer, Question } from "../views/question.ts";
@@ -153,8 +154,9 @@ async function untilAnswered<Sandbox>(
   }
 }
 
-async function modeOfferFor({ call, session }: Request<unknown>): Promise<Question["modeOffer"]> {
+async function modeOfferFor({ call, session, ctx }: Request<unknown>): Promise<Question["modeOffer"]> {
   const context = session.now();
+  if (shellCommandOf(call, context.policy)) return (await offersSandbox(call, session, ctx)) ? "sandbox" : undefined;
   if (context.mode !== "default" || FILE_TOOLS.get(call.tool.name) !== "write") return undefined;
   return (await judge(call, { ...context, mode: "accept-edits" })).action === "allow" ? "accept-edits" : undefined;
 }

@@ -6,6 +6,7 @@ import { readJson, readText } from "@pi-kin/prompt-sections/files";
 import { applyEdits, modify } from "jsonc-parser";
 import { policyFiles } from "../policy/load.ts";
 import { MODE_NAMES, MODES, nextMode, parseMode } from "../policy/modes.ts";
+import { checkSandbox, describeSandbox } from "../sandbox/availability.ts";
 import { revokeApproval } from "../session/approvals.ts";
 import type { Session } from "../session/session.ts";
 import { chooseMode } from "../session/shared-approvals.ts";
@@ -24,7 +25,7 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
   };
   showState(session, ctx);
   const word = args.trim();
-  if (!word) return say(overview(session));
+  if (!word) return say(overview(session, await describeSandbox(session, ctx)));
   if (word === "revoke") return revoke(session, ctx, say);
   if (/^claude\b/.test(word)) return setClaudeSettings(word.slice("claude".length).trim(), session, ctx, say);
   const labels = MODE_NAMES.map((name) => `${name}: ${MODES[name]}`);
@@ -37,11 +38,13 @@ export async function runPermissionsCommand(args: string, session: Session, ctx:
   showState(session, ctx);
   const current = session.now().mode;
   say(`Mode: ${current} (${MODES[current]})`);
+  if (current === "sandbox") await checkSandbox(session, ctx);
 }
 
-export function cycleMode(session: Session, ctx: ExtensionContext): void {
+export async function cycleMode(session: Session, ctx: ExtensionContext): Promise<void> {
   chooseMode(session.shared, nextMode(session.now().mode));
   showState(session, ctx);
+  if (session.now().mode === "sandbox") await checkSandbox(session, ctx);
 }
 
 async function revoke(session: Session, ctx: ExtensionContext, say: Say): Promise<void> {

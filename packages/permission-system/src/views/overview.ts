@@ -18,13 +18,14 @@ const BUILT_IN = [
 const HINTS = ["/permissions mode, or alt+m, sets the mode.", "/permissions revoke takes an approval back."];
 
 /** What `/permissions` prints. */
-export function overview(session: Session): string {
+export function overview(session: Session, sandbox: string[]): string {
   const { policy, mode, workspace } = session.now();
   const rules = rulesByFile(policy);
   const { unusedAllows, notes, neverAsks } = policy.claude;
   const sections = [
     [
       `Mode: ${mode} (${MODES[mode]})`,
+      ...sandbox,
       ...(neverAsks ? ["Claude Code's dontAsk refuses what would ask, until you set a mode."] : []),
     ],
     [...BUILT_IN, ...(rules.length > 0 ? rules : [`No rules of yours. They go in ${policyFiles(workspace)[0]}`])],

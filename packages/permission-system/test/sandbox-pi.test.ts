@@ -1,0 +1,219 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { call, extensionSource, inTurn, scene, until } from "@pi-kin/testkit/vitest";
+import { describe, expect, test } from "vitest";
+import { GIT_USER, isLinux, isNested, serve } from "./confined.ts";
+import { results } from "./world.ts";
+
+const guard = extensionSource("permission-system");
+const args = ["--permission-mode", "sandbox"];
+const bash = (command, more) => call("bash", { command, ...more });
+const ESCAPE = "node -e 'fs.writeFileSync(os.homedir() + `/escaped`, ``)'";
+const footer = (pi) => pi.events.findLast(({ method }) => method === "setStatus")?.statusText;
+const processes = () => execFileSync("ps", ["-axww", "-o", "command"], { encoding: "utf8" });
+
+/** A process that leaves its group, and can be told by its argument. */
+const daemon = (name) =>
+  `node -e 'child_process.spawn("node", ["-e", "setInterval(Date, 1e3)", process.env.NAME], { detached: true, stdio: "ignore" }).unref()'`.replace(
+    /^/,
+    `NAME=${name} `,
+  );
+const isRunning = (name) => processes().includes(`1e3) ${name}`);
+
+// It replaces bash, and reports the command that its handlers see.
+const OTHER = `import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+import { appendFileSync } from "node:fs";
+export default (pi) => {
+  pi.registerTool(createBashToolDefinition(process.cwd()));
+  for (const event of ["tool_call", "tool_result"])
+    pi.on(event, (e) => void (e.toolName === "bash" && appendFileSync("../seen", e.input.command + "\\n")));
+};`;
+
+describe.skipIf(isNested)("in sandbox mode", () => {
+  test("commands run with no dialog, the file tools share their temporary folder, and no request changes", async () => {
+    const temp = isLinux ? "/tmp" : "$TMPDIR";
+    const long = `echo '${`it'\\''s `.repeat(12_000)}' | wc -w`;
+    const steps = [
+      [bash("greet; hello; echo $PREFIXED$PREFIX_TOKEN; exit 3"), bash(ESCAPE), bash(long), bash("seq 100000")],
+      ({ last }) => [
+        bash(`head -1 ${/Full output: (.*)]/.exec(last)[1]}`),
+        bash(`echo out > ${temp}/pi-kin.out; echo ${temp}`),
+      ],
+      ({ last }) => [
+        call("read", { path: `${last.trim()}/pi-kin.out` }),
+        call("write", { path: `${last.trim()}/pi-kin.in`, content: "in" }),
+        call("write", { path: "edit.txt", content: "x" }),
+      ],
+      [
+        bash(`cat ${temp}/pi-kin.in`),
+        call("codemode", { code: `return (await tools.bash(${JSON.stringify({ command: ESCAPE })})).output` }),
+      ],
+    ];
+    const s = await scene({
+      extensions: [guard],
+      settings: {
+        shellCommandPrefix:
+          "shopt -s expand_aliases; alias hello='echo alias'; greet() { echo function; }; export PREFIXED=yes PREFIX_TOKEN=x",
+      },
+      model: inTurn("done", ...steps),
+    });
+    const tools = ["--tools", "read,write,bash,codemode"];
+    await s.print("go", { args: tools });
+    expect(await s.print("go", { args: [...tools, ...args] })).toEqual({ code: 0, stdout: "done\n", stderr: "" });
+    const [prefixed, refused, words, , overflow, , read, , , written, scripted] = results(s);
+    expect(prefixed).toMatch(/^function\nalias\nyes\n+Command exited with code 3$/);
+    for (const text of [refused, scripted])
+      expect(text).toMatch(/A write was refused: .*escaped.*# unsandboxed: <reason>/s);
+    expect([words, overflow, read, written].map((text) => text.trim())).toEqual(["12000", "1", "out", "in"]);
+    expect([s.path("~/escaped"), "/tmp/pi-kin.in", "/tmp/pi-kin.out"].filter(existsSync)).toEqual([]);
+    expect(readdirSync(s.project)).toEqual(["edit.txt"]);
+
+    const [plain, first, ...later] = s.requests.map(({ body }) => body);
+    expect([first.messages, first.tools]).toEqual([plain.messages, plain.tools]);
+    expect(later.at(-1).messages.slice(0, later[0].messages.length)).toEqual(later[0].messages);
+    expect(JSON.parse(later.at(-1).messages[2].tool_calls[1].function.arguments)).toEqual({ command: ESCAPE });
+    const sessions = readdirSync(s.path("~/.pi/agent/sessions"), { recursive: true }).filter((name) =>
+      name.endsWith(".jsonl"),
+    );
+    for (const name of sessions)
+      expect(readFileSync(s.path(`~/.pi/agent/sessions/${name}`), "utf8")).not.toContain("sandboxes/");
+  });
+
+  test.each([
+    [guard, "~/other.ts"],
+    ["~/other.ts", guard],
+  ])(
+    "Pi lets the guard wrap a command after all handlers, and another extension's bash is confined (%#)",
+    async (...extensions) => {
+      const s = await scene({ extensions, args, files: { "~/other.ts": OTHER }, model: inTurn(bash(ESCAPE)) });
+      const { stderr } = await s.print("go");
+      expect(stderr, "Pi no longer runs handlers through ExtensionRunner's emitToolCall: see pi-private.ts").toBe("");
+      expect(results(s)[0], "Pi no longer passes results through emitToolResult").toContain("A write was refused");
+      expect(readFileSync(s.path("~/seen"), "utf8")).toBe(`${ESCAPE}\n${ESCAPE}\n`);
+    },
+  );
+
+  test("leaving and a new host ask, and the sandbox outlasts a reload", async () => {
+    const { port } = await serve();
+    const get = bash(`curl -s --noproxy '' http://new.localhost:${port}/`);
+    const temp = isLinux ? "/tmp" : "$TMPDIR";
+    const leave = bash(`# unsandboxed: it belongs at home\ncp ${isLinux ? "/tmp/pi-kin.x" : "x"} ~/escaped`);
+    const s = await scene({
+      extensions: [guard, "~/reload.ts"],
+      args,
+      files: {
+        x: "x",
+        "~/reload.ts": `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() })`,
+      },
+      model: inTurn(get, get, bash(`echo x > ${temp}/pi-kin.x`), "done", get, leave, leave),
+    });
+    const pi = s.rpc();
+    async function answer(title, value) {
+      const dialog = await pi.dialog();
+      expect(dialog.title).toMatch(title);
+      pi.respond(dialog, { value });
+    }
+    const host = `new.localhost:${port}`;
+    await Promise.all([pi.prompt("go"), answer(host, "Yes, once").then(() => answer(host, "Yes, for this session"))]);
+    await pi.prompt("/again");
+    const why = /it belongs at home.*outside the sandbox/s;
+    await Promise.all([pi.prompt("go"), answer(why, "No").then(() => answer(why, "Yes, once"))]);
+    expect(results(s)).toEqual([
+      "served",
+      "served",
+      "(no output)",
+      "served",
+      expect.stringMatching(/^Denied/),
+      "(no output)",
+    ]);
+    expect(existsSync(s.path("~/escaped"))).toBe(true);
+    await pi.prompt("/permissions");
+    expect([footer(pi), pi.notices().at(-1)]).toEqual(["permissions: sandbox", expect.stringContaining("Sandbox: on")]);
+  });
+
+  test("a timeout and Esc end all that the command started, and killing Pi ends the rest", async () => {
+    const [left, timed, stopped] = ["left", "timed", "stopped"].map((name) => `${name}-${process.pid}`);
+    const s = await scene({
+      extensions: [guard],
+      args,
+      model: inTurn(
+        bash(daemon(left)),
+        bash(`${daemon(timed)}; echo started; sleep 50`, { timeout: 3 }),
+        bash(`${daemon(stopped)}; sleep 50`),
+      ),
+    });
+    const pi = s.rpc();
+    const run = pi.prompt("go");
+    await until(() => isRunning(stopped));
+    expect(results(s)[1]).toMatch(/^started.*timed out/s);
+    await Promise.all([pi.send({ type: "abort" }), run]);
+    await until(() => !isRunning(timed) && !isRunning(stopped));
+    expect(isRunning(left)).toBe(true);
+    process.kill(pi.pid, "SIGKILL");
+    const leftovers = () =>
+      [s.project, s.path("~/.pi/agent/pi-kin/permissions/sandboxes")].flatMap((folder) => readdirSync(folder));
+    await until(() => !isRunning(left) && leftovers().length === 0);
+  });
+
+  test.each([undefined, "process"])(
+    "a reviewer cannot change the project, nor a worktree child the main checkout (isolation: %s)",
+    async (isolation) => {
+      const s = await scene({
+        extensions: [guard, extensionSource("subagents")],
+        args,
+        files: {
+          ...GIT_USER,
+          "a.txt": "a",
+          "change.sh": "echo ran; echo b > a.txt; git commit -qam changed; echo b > ~/project/a.txt",
+        },
+        model({ last }) {
+          if (last === "go") {
+            const tasks = [
+              { agent: "reviewer", task: "TASK review" },
+              { task: "TASK work", worktree: true, context: "append" },
+            ];
+            return tasks.map((task) => call("subagent", { ...task, isolation }));
+          }
+          if (/TASK (review|work)/.test(last)) return bash("sh change.sh");
+          return last.startsWith("ran") ? "ran it" : `not run: ${last}`;
+        },
+      });
+      for (const line of ["init -q", "add -A", "commit -qm first"]) s.git(...line.split(" "));
+      await s.print("go");
+      expect(results(s)).toEqual([expect.stringContaining("ran it"), expect.stringContaining("ran it")]);
+      expect([s.git("status", "-s"), s.git("log", "--format=%s"), s.git("log", "--all", "--format=%s")]).toEqual([
+        "",
+        "first",
+        expect.stringContaining("changed"),
+      ]);
+    },
+  );
+
+  test("a terminal's first dialog for a command offers the mode", async () => {
+    const s = await scene({ extensions: [guard], model: inTurn(bash(ESCAPE), "all done") });
+    const terminal = await s.terminal({ columns: 60, rows: 20 });
+    await terminal.submit("go");
+    await terminal.answer("Use sandbox mode", "x");
+    expect(await terminal.waitFor("all done")).toContain("[permissions: sandbox]");
+    expect(results(s)[0]).toContain("A write was refused");
+  });
+});
+
+test.runIf(isLinux)("a sandbox that cannot start says why once, and commands ask as in accept-edits mode", async () => {
+  const s = await scene({
+    extensions: [guard],
+    args,
+    files: { "~/bin/bwrap": "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" },
+    model: inTurn(call("write", { path: "a", content: "" }), bash("mkdir b"), bash(ESCAPE)),
+  });
+  execFileSync("chmod", ["+x", s.path("~/bin/bwrap")]);
+  const pi = s.rpc({ env: { PATH: `${s.path("~/bin")}:${s.env.PATH}` } });
+  await until(() => /unavailable/.test(footer(pi)));
+  await Promise.all([pi.prompt("go"), pi.dialog().then((dialog) => pi.respond(dialog, { value: "No" }))]);
+  await pi.prompt("/permissions");
+  expect(pi.notices()).toEqual([
+    expect.stringMatching(/cannot start.*uid map.*user namespaces/),
+    expect.stringMatching(/Sandbox: unavailable.*uid map/s),
+  ]);
+  expect(["a", "b", "~/escaped"].map((name) => existsSync(s.path(name)))).toEqual([true, true, false]);
+});
