@@ -22,9 +22,12 @@ export function ignoreLines(text: string): Test {
       const parts = line.replace(/^\ufeff?!?/, "").split(/\[.*\]|\\.|[*?/\s]/);
       return { line, plain: parts.reduce((a, b) => (b.length > a.length ? b : a)) };
     });
+  const anyPlain = new RegExp(lines.map(({ plain }) => plain.replace(/\W/g, "\\$&")).join("|"));
   const matchers = new Map<string, ignore.Ignore>();
   const test: Test = (relative, kind) => {
-    const likely = lines.filter(({ plain }) => relative.includes(plain)).map(({ line }) => line);
+    const likely = (anyPlain.test(relative) ? lines : [])
+      .filter(({ plain }) => relative.includes(plain))
+      .map(({ line }) => line);
     if (likely.length === 0) return { ignored: false, unignored: false };
     const key = likely.join("\n");
     if (matchers.size > MAX_CACHED) matchers.clear();

@@ -5,8 +5,8 @@ import { statOf } from "./paths.ts";
 import type { Work } from "./slices.ts";
 import { readFolder, stampOf } from "./tree.ts";
 
-/** This many folders are checked by their times within a few milliseconds, so a small tree takes no watches. */
-const UNWATCHED = 400;
+/** This many folders are checked by their times within a millisecond, so a small tree takes no watches. */
+const UNWATCHED = 100;
 /** The kernel silently drops events past 16,384 unread ones. After this many at once, no watcher is believed. */
 const MANY_EVENTS = 4000;
 /** ext, Btrfs, XFS, tmpfs, overlay, ZFS, F2FS and bcachefs. A network's or a host's changes would raise no event. */
@@ -30,8 +30,10 @@ export interface Scanner<Found> {
 }
 
 interface Folder<Found> {
+  path: string;
   found: Found[];
-  children: string[];
+  children: Folder<Found>[];
+  isRead?: boolean;
   /** Its inode and time when it was read. Absent where a further change could have left them the same. */
   stamp?: string;
   watcher?: FSWatcher;
@@ -42,7 +44,7 @@ interface Folder<Found> {
   eventsRead?: number;
   /** How often events had been lost when the folder was last checked. */
   losses?: number;
-  /** The folder above was read again, so this path may now be another folder. */
+  /** It is a scan's root, or the folder above was read again, so this path may now be another folder. */
   mayHaveMoved?: boolean;
 }
 
@@ -54,56 +56,56 @@ const isLocal = new Map<number, boolean>();
 export function createScanner<Found>(inspect: Inspect<Found>): Scanner<Found> {
   const folders = new Map<string, Folder<Found>>();
 
-  function forget(path: string): void {
-    const folder = folders.get(path);
-    folders.delete(path);
-    if (folder) unwatch(folder);
-    folder?.children.forEach(forget);
+  function folderAt(path: string): Folder<Found> {
+    const known = folders.get(path);
+    const folder = known ?? { path, found: [], children: [], events: 0 };
+    if (!known) folders.set(path, folder);
+    folder.mayHaveMoved = true;
+    return folder;
   }
 
-  function* read(path: string, folder: Folder<Found>, stats: Stats | undefined): Work<void> {
+  function forget(folder: Folder<Found>): void {
+    folders.delete(folder.path);
+    unwatch(folder);
+    folder.children.forEach(forget);
+  }
+
+  function* read(folder: Folder<Found>, stats: Stats | undefined): Work<void> {
+    const { path, events } = folder;
+    const [stamp, lossesBefore] = [stampOf(stats), losses];
     // Another scan may come by while this one pauses.
     folder.eventsRead = undefined;
-    const next = {
-      found: [] as Found[],
-      children: [] as string[],
-      stamp: stampOf(stats),
-      eventsRead: folder.events,
-      losses,
-    };
+    const all: Found[] = [];
+    const children: Folder<Found>[] = [];
     const inspectEntry = inspect(path);
     const start = path.endsWith(sep) ? path : path + sep;
-    for (const [index, entry] of (yield* readFolder(path, stats)).entries()) {
+    let count = 0;
+    for (const entry of yield* readFolder(path, stats)) {
       const inner = start + entry.name;
       const { found, enter } = inspectEntry(inner, entry);
-      if (found) next.found.push(found);
-      if (enter) next.children.push(inner);
-      if (index % 100 === 99) yield;
+      if (found) all.push(found);
+      if (enter) children.push(folderAt(inner));
+      if (++count % 100 === 0) yield;
     }
-    const kept = new Set(folder.children.length > 0 ? next.children : []);
-    for (const child of folder.children) if (!kept.has(child)) forget(child);
-    for (const child of next.children) {
-      const known = folders.get(child);
-      if (known) known.mayHaveMoved = true;
-    }
-    Object.assign(folder, next);
+    const kept = folder.children.length > 0 && new Set(children);
+    if (kept) folder.children.filter((child) => !kept.has(child)).forEach(forget);
+    Object.assign(folder, { found: all, children, stamp, eventsRead: events, losses: lossesBefore, isRead: true });
   }
 
-  function* refresh(path: string, watches: boolean, eventsDelivered: boolean): Work<Folder<Found>> {
-    const folder = folders.get(path) ?? { found: [], children: [], events: 0 };
-    folders.set(path, folder);
-    const stats = statOf(path);
-    const isSame = folder.inode === stats?.ino;
+  function* refresh(folder: Folder<Found>, watches: boolean, eventsDelivered: boolean): Work<void> {
+    const stats = statOf(folder.path);
     folder.mayHaveMoved = false;
-    if (isSame && eventsDelivered && isQuiet(folder)) return folder;
-    const startsWatch = watches && !!stats && canWatch(path, stats);
+    if (eventsDelivered && isQuiet(folder) && folder.inode === stats?.ino) return;
+    const startsWatch = watches && !!stats && canWatch(folder.path, stats);
     const isUnchanged = !!folder.stamp && folder.stamp === stampOf(stats) && folder.events === folder.eventsRead;
-    if (isUnchanged && (folder.watcher || !startsWatch)) return Object.assign(folder, { losses });
+    if (isUnchanged && (folder.watcher || !startsWatch)) {
+      folder.losses = losses;
+      return;
+    }
     // The watch comes first, so that no change falls between reading and watching.
     unwatch(folder);
-    if (startsWatch) startWatching(path, folder, stats);
-    yield* read(path, folder, stats);
-    return folder;
+    if (startsWatch) startWatching(folder, stats);
+    yield* read(folder, stats);
   }
 
   return {
@@ -111,26 +113,20 @@ export function createScanner<Found>(inspect: Inspect<Found>): Scanner<Found> {
       const eventsDelivered = yield "events";
       const found: Found[] = [];
       let count = 0;
-      for (let level = 0, paths = [root]; level < depth && paths.length > 0; level++) {
-        const below: string[] = [];
-        for (const path of paths) {
-          let folder = folders.get(path);
-          const isCurrent = eventsDelivered && level > 0 && folder && isQuiet(folder) && !folder.mayHaveMoved;
+      for (let level = 0, row = [folderAt(root)]; level < depth && row.length > 0; level++) {
+        const below: Folder<Found>[] = [];
+        for (const folder of row) {
           // Asking costs more than checking a known folder, except near the top, where it can spare a whole tree.
-          if (level > 0 && (!folder || level === 1) && enters?.(path) === false) continue;
+          if (level > 0 && (!folder.isRead || level === 1) && enters?.(folder.path) === false) continue;
           if (++count > maxFolders) return { found, complete: false };
-          if (!folder || !isCurrent) {
-            folder = yield* refresh(
-              path,
-              folder?.watcher ? true : eventsDelivered && count > UNWATCHED,
-              eventsDelivered,
-            );
+          if (!eventsDelivered || folder.mayHaveMoved || !isQuiet(folder)) {
+            yield* refresh(folder, !!folder.watcher || (eventsDelivered && count > UNWATCHED), eventsDelivered);
             yield;
           }
-          for (const one of folder.found) found.push(one);
-          for (const child of folder.children) below.push(child);
+          if (folder.found.length > 0) for (const one of folder.found) found.push(one);
+          if (folder.children.length > 0) for (const child of folder.children) below.push(child);
         }
-        paths = below;
+        row = below;
       }
       return { found, complete: true };
     },
@@ -157,14 +153,14 @@ function canWatch(path: string, { dev }: Stats): boolean {
   return !!isLocal.get(dev) && (watchesLeft ?? 0) >= 1;
 }
 
-function startWatching(path: string, folder: Folder<unknown>, stats: Stats): void {
+function startWatching(folder: Folder<unknown>, stats: Stats): void {
   const onEvent = (kind: string): void => {
     if (kind === "rename") folder.events++;
     if (burst++ === 0) setImmediate(() => (burst = 0)).unref();
     if (burst === MANY_EVENTS) losses++;
   };
   try {
-    folder.watcher = watch(path, { persistent: false }, onEvent).on("error", () => unwatch(folder));
+    folder.watcher = watch(folder.path, { persistent: false }, onEvent).on("error", () => unwatch(folder));
     folder.inode = stats.ino;
     watchesLeft = (watchesLeft ?? 0) - 1;
   } catch (error) {
