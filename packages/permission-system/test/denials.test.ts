@@ -42,6 +42,15 @@ test.each([
   [{ mcp: { db: "deny" }, "mcp__*": "allow" }, "mcp__db__drop", {}],
   [{ external_directory_write: "deny", external_directory: "allow", write: "allow" }, "write", { path: "../a" }],
   [{ path: { "*": "allow", 2024: "deny" } }, "read", { path: "2024" }],
+  [{ path: { "*": "deny", data: "allow", "*/": "allow" } }, "bash", { command: "grep -r x data" }],
+  [{ "*": "allow", bash: { "git push --force*": "deny" } }, "bash", { command: "git push origin -uf" }],
+  [
+    { "*": "allow", bash: { "git push * main": "deny" } },
+    "bash",
+    { command: "/usr/lib/git-core/git-push origin HEAD:main" },
+  ],
+  [{ "*": "allow", bash: { "docker compose down *": "deny" } }, "bash", { command: "docker-compose down" }],
+  [{ "*": "allow", bash: { "sudo*": "deny" } }, "bash", { command: "/opt/bin/sudo ls" }],
   [{ path: { "private/": "deny" } }, "read", { path: "data/private/a" }],
   [{ path: { "./src/../private/*": "deny" } }, "bash", { command: "grep -r x data" }],
 ])("the denial in %j holds", (permission, tool, input) => {

@@ -19,10 +19,10 @@ const callOf = (line) => {
 
 // Each row: what the user says "for this session" to, what then passes, and what still asks.
 test.each([
-  [["mise run a"], ["mise run b -- -v"], ["mise run deploy", "mise exec -- node", "go test"]],
+  [["mise run a"], ["mise run b -- -v"], ["mise run deploy", "mise run $task", "mise exec -- node", "go test"]],
   [
     ["npm run lint"],
-    ["npm run test:ci"],
+    ["npm run test:ci -- --force"],
     ["npm run db:drop", "npm publish", "npm install x", "npm run a --script-shell x"],
   ],
   [["go test ./a"], ["go test -run X ./b"], ["go test -exec x ./a", "go run .", "go build"]],
@@ -32,7 +32,7 @@ test.each([
     ["npm run release", "npx foo", "go run ."],
   ],
   [["git checkout -b a"], ["git checkout -b b"], ["git checkout -- .", "git checkout -b b -f", "git checkout main"]],
-  [["git stash"], ["git stash pop"], ["git stash drop", "git stash clear"]],
+  [["git stash"], ["git stash pop"], ["git stash drop", "git stash $verb", "git stash clear"]],
   [
     ["git add .", "git branch a"],
     ["git commit -m x", "git tag v1"],
@@ -94,6 +94,7 @@ test.each([
     ["edit: ../code/lib/b", "read: ../code/lib/b"],
     ["write: ../code/lib/.git/hooks/x"],
   ],
+  [["cd ../code/new && ls"], ["read: ../code/new/a"], ["read: ../code/other/a"]],
   [["write: /tmp/pi-kin-none/a"], ["echo > /var/tmp/pi-kin-none.log"], ["write: ../a", "rm /tmp/pi-kin-none/a"]],
   [
     ["edit: src/x/a.ts"],

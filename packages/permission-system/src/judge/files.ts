@@ -110,9 +110,10 @@ function usesOf(written: string, access: Access, context: JudgeContext, tool?: s
   const path = followLinks(written);
   const stats = statOf(path);
   const isFolder = !!stats?.isDirectory();
-  const real = targetOf(workspace, path, isFolder);
+  // What `cd` or `ls` is given may be a folder that an earlier command makes.
+  const real = targetOf(workspace, path, isFolder || (access === "list" && !stats));
   const alias = spelled === path ? undefined : targetOf(workspace, spelled, isFolder);
-  const free = !changes(access) && isFreeToRead(workspace, policy, path);
+  const free = !changes(access) && isFreeToRead(workspace, policy, path, access === "list");
   const temporary = !real.inside && isTemporary(workspace, path, access === "list");
   const sides: Use["side"][] = changes(access)
     ? ["write"]

@@ -4,7 +4,7 @@ import { createScanner, type Inspect, type Scanner } from "../disk/scan.ts";
 import { type Entry, kindOf, NOT_ENTERED } from "../disk/tree.ts";
 import { isProtected, isSecret } from "../policy/builtin.ts";
 import type { Policy } from "../policy/policy.ts";
-import { isCatchAll, type Rule } from "../policy/rules.ts";
+import type { Rule } from "../policy/rules.ts";
 import { checkoutOf, namesOf, resolvedForms } from "../policy/workspace.ts";
 import { APPLIES, fits, type JudgeContext, PASSES, restrictingRules, rulingFor } from "./verdict.ts";
 
@@ -58,7 +58,7 @@ function inspector({ workspace, policy }: JudgeContext): Inspect<Suspect> {
   const counts = (rule: Rule): boolean =>
     rule.surface.toLowerCase().startsWith("path") ? APPLIES.named(rule) : APPLIES.exceptions(rule);
   const forms = restrictingRules(policy, Object.values(SURFACES).flat(2))
-    .filter((rule) => counts(rule) || !isCatchAll(rule))
+    .filter(counts)
     .flatMap((rule) => [...rule.forms, ...resolvedForms(workspace, rule)]);
   const mayMatch = roughTest(forms, workspace.project.checkout);
   const isRuledOut = (names: string[], surfaces: string[]): boolean => {
@@ -106,7 +106,7 @@ export function roughTest(
       .filter((part) => part !== ".." && part !== "." && !checkout.includes(part))
       .sort((a, b) => b.length - a.length);
   const patterns = [...new Map(forms.map(partsOf).map((parts) => [parts.join("/"), parts])).values()];
-  const longest = new RegExp(patterns.map(([part = ""]) => part.replace(/\W/g, "\\$&")).join("|") || "(?!)");
+  const longest = new RegExp(["(?!)", ...patterns.map(([part = ""]) => part.replace(/\W/g, "\\$&"))].join("|"));
   return (folder) => {
     const inFolder = longest.test(folder);
     return (name, path) =>

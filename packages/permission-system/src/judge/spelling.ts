@@ -67,6 +67,19 @@ export function otherSpellings(
   cwd: string,
   workspace: Workspace,
 ): (pattern: string) => boolean {
+  // `docker-compose` is `docker compose`, and `git-push` is `git push`.
+  const [, program, subcommand] = /^(docker|git)-([a-z-]+)$/.exec(basename(written)) ?? [];
+  const split = program && subcommand ? [[program, subcommand, ...args]] : [];
+  const joined = written === "docker" && args[0] === "compose" ? [["docker-compose", ...args.slice(1)]] : [];
+  const tests = [[written, ...args], ...split, ...joined].map((words) => spellingsOf(words, cwd, workspace));
+  return (pattern) => tests.some((test) => test(pattern));
+}
+
+function spellingsOf(
+  [written = "", ...args]: string[],
+  cwd: string,
+  workspace: Workspace,
+): (pattern: string) => boolean {
   const names = plainNames(written);
   // `pip3` and `pip` are one program nearly everywhere.
   if (/^(pip|python)$/.test(names[0] ?? "")) names.push(`${names[0]}3`);
@@ -81,12 +94,15 @@ export function otherSpellings(
         : /\/s?bin\//.test(start) && names.includes(basename(start))
       : names.some((name) => matchesPattern(start, name));
     if (!isProgram || /^\*+$/.test(start)) return false;
+    if (words.length === 0 && start.endsWith("*")) return true;
     if (matchesPattern(["_", ...words].join(" "), ["_", ...args].join(" "))) return true;
     read ??= readCommand(program, args);
-    const { command } = read;
-    const wanted = partsOf(program, words, read.synonyms);
+    const { command, synonyms } = read;
+    const wanted = partsOf(program, words, synonyms);
+    // The command's flags are in their usual form, and `--force*` means `-f` too.
+    const formsOfFlag = (flag: string): string[] => synonyms.find(([usual]) => usual === flag) ?? [flag];
     const hasFlag = (flag: string): boolean =>
-      command.flags.some((given) => matchesPattern(flag, given) || given.startsWith(`${flag}=`));
+      command.flags.flatMap(formsOfFlag).some((given) => matchesPattern(flag, given) || given.startsWith(`${flag}=`));
     if (!wanted.flags.every(hasFlag)) return false;
     if (!pattern.includes("*") && command.flags.some((flag) => !wanted.flags.includes(flag))) return false;
     // An operand that means a path of the pattern is given the pattern's own text, which the pattern matches.
@@ -113,6 +129,7 @@ function pathMatcher(
   cwd: string,
   { home, project, startedIn }: Workspace,
 ): (word: string, operand: string, orAbove?: boolean) => boolean {
+  const real = new Map<string, string>();
   const forms = new Map<string, string[]>();
   const formsFor = (word: string): string[] => {
     const anchored = /^(~|\$HOME|\$\{HOME\})(\/|$)/.test(word)
@@ -132,7 +149,8 @@ function pathMatcher(
   return (word, operand, orAbove = false) => {
     if (!operand || operand.length > MAX_PATH) return false;
     const written = resolve(cwd, operand);
-    return [written, followLinks(written)].some((path) =>
+    if (!real.has(written)) real.set(written, followLinks(written));
+    return [written, real.get(written) ?? written].some((path) =>
       formsFor(word).some((form) => {
         const folder = form.replace(/\/?[^/]*[*?].*/s, "") || "/";
         // `rm -rf /*` and `rm -rf ~/*` were not written for `rm -rf build`, though the project lies there too.
@@ -155,6 +173,9 @@ function readCommand(program: string, args: string[]): { synonyms: string[][]; c
   const { flags, operands } = command;
   if (key === "git push" && operands.some((ref) => ref.startsWith("+"))) flags.push("-f");
   if (key === "git push" && operands.some((ref) => ref.startsWith(":"))) flags.push("-d");
+  // `+HEAD:main` pushes to `main`.
+  if (key === "git push")
+    command.operands = operands.map((ref) => ref.replace(/^\+?([^:@]*:(?!\/))?(refs\/heads\/)?/, ""));
   if (key === "git branch" && flags.includes("-d") && flags.includes("-f")) flags.push("-D");
   if (key === "git branch" && flags.includes("-D")) flags.push("-d", "-f");
   return { synonyms, command };

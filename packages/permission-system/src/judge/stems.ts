@@ -38,7 +38,7 @@ const GIT =
   /^git (add|commit|fetch|status|diff|log|show|blame|grep|checkout -b|switch|branch|tag|stash|pull|merge|cherry-pick|revert|mv|init|worktree add|config user\.(name|email))(?= |$)/;
 /** These only add to a repository, with any flags. */
 const GIT_ADDS = /^git (add|commit|fetch)$/;
-const GIT_RISKS = /^(-[a-zA-Z]*[dDfBCM][a-zA-Z]*|--(d|fo|ab|sk).*|drop|clear|\+.*)$/;
+const GIT_RISKS = /^(-[a-zA-Z]*[dDfBCM][a-zA-Z]*|--(d|fo|ab|sk).*|drop|clear|[+$`…].*)$/;
 
 /** These run the command that follows, which gets a stem of its own. */
 const LAUNCHER =
@@ -66,10 +66,13 @@ const RISKY_VERB = oneOf(
   "exec eval dlx shell sh bash console repl ssh api install add create init link update upgrade login auth token secrets?",
 );
 const RISKY_FLAG =
-  /^(--(force.*|hard|delete.*|purge|exec|eval|script-shell|node-options|upload-pack)|-(exec|toolexec|vettool))(=|$)/;
+  /^(--(force(-.*)?|hard|delete.*|purge|exec|eval|script-shell|node-options|upload-pack)|-(exec|toolexec|vettool))(=|$)/;
 
 const isWord = (word: string): boolean => /^[a-z][\w:-]{0,40}$/.test(word);
+const isUnknown = (word: string): boolean => /^[$`…]/.test(word);
+const mayBeVerb = (word: string): boolean => isWord(word) || isUnknown(word);
 const isRisky = (word: string): boolean =>
+  isUnknown(word) ||
   word
     .toLowerCase()
     .split(/[:_-]/)
@@ -86,7 +89,9 @@ export function stemOf(words: string[]): Stem | undefined {
   }
   const [program = ""] = words;
   const name = plainNames(program).at(-1) ?? "";
-  const hasRiskyFlag = words.some((word) => RISKY_FLAG.test(word) || (name === "cargo" && word.startsWith("--config")));
+  // What follows `--` is for the project's own script.
+  const args = words.slice(1, words.includes("--") ? words.indexOf("--") : undefined);
+  const hasRiskyFlag = args.some((word) => RISKY_FLAG.test(word) || (name === "cargo" && word.startsWith("--config")));
   if (CHECKERS.test(name)) return { text: program, group: CHECKS };
   const [git] = GIT.exec(text) ?? [];
   if (git)
@@ -98,8 +103,8 @@ export function stemOf(words: string[]): Stem | undefined {
   const [routine] = ROUTINE.exec(text) ?? [];
   if (routine) {
     // `mise run deploy` is not what a yes to `mise run test` meant.
-    const own = words.slice(1, words.includes("--") ? words.indexOf("--") : undefined);
-    const tasks = / (run|task)\b/.test(routine) ? own.filter(isWord) : [];
+
+    const tasks = / (run|task)\b/.test(routine) ? args.filter(mayBeVerb) : [];
     const group = /^(gh|docker|chmod|mkdir|rmdir|touch)\b/.test(routine) ? undefined : CHECKS;
     return { text: routine, group, risky: hasRiskyFlag || tasks.some(isRisky) };
   }
@@ -107,7 +112,7 @@ export function stemOf(words: string[]): Stem | undefined {
   const own = script ?? (program.includes("/") && !isListed(name) && !NO_SUBCOMMANDS.test(name) ? program : undefined);
   // A script, or a program that was just built, is the same code with any arguments.
   if (own) {
-    const risky = hasRiskyFlag || after(own).some((word) => /^-[ce]$/.test(word) || (isWord(word) && isRisky(word)));
+    const risky = hasRiskyFlag || after(own).some((word) => /^-[ce]$/.test(word) || (mayBeVerb(word) && isRisky(word)));
     return isRisky(basename(own, extname(own))) ? undefined : { text: own, risky };
   }
   const hasNone = NO_SUBCOMMANDS.test(name) || (isListed(name) && !HAVE_SUBCOMMANDS.test(name));
@@ -123,6 +128,6 @@ export function stemOf(words: string[]): Stem | undefined {
   )
     return undefined;
   const setsRecipe = /^(make|just)$/.test(name) && rest.some((word) => /=|^-[fEC]|^--(just|make)?file/.test(word));
-  const risky = hasRiskyFlag || setsRecipe || rest.filter(isWord).some(isRisky);
+  const risky = hasRiskyFlag || setsRecipe || rest.filter(mayBeVerb).some(isRisky);
   return subcommand.some(isRisky) ? undefined : { text: [program, ...subcommand].join(" "), risky };
 }

@@ -173,10 +173,6 @@ export function restrictingRules({ rules, ancestors = [] }: RuleSets, surfaces: 
   return [...new Set(all)].filter(({ action }) => action !== "allow");
 }
 
-export function rulingOf(check: Check, rules: Rule[]): Ruling {
-  return rulingFor(check, { rules });
-}
-
 /** What the rules say, before approvals and the mode. */
 export function rulingFor(check: Check, { rules, ancestors = [] }: RuleSets): Ruling {
   // Of two that ask, the one that fewer modes lift is the stricter.

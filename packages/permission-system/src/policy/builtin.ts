@@ -45,11 +45,12 @@ export const isGitInternal = (path: string): boolean => path.split(sep).includes
 const PI_OUTPUT = /^pi-(bash|powershell|codemode|mcp|clipboard)-[\da-f-]+\.\w+$/;
 
 /** Installed packages, and the code of extensions. Their settings can hold keys. */
-const PI_CODE = /^((npm|git|themes|agents)(\/.*)?|extensions(\/[^.]*|\/.*\.([cm]?[jt]s|md)|\/.*\/package\.json)?)$/;
+const PI_CODE = /^((npm|git|themes|agents)(\/.*)?|extensions\/.*(\.[cm]?[jt]s|\.md|\/package\.json))$/;
 
 /** Whether reading a real path is part of how Pi works. */
-export function isFreeToRead(workspace: Workspace, policy: Policy, path: string): boolean {
+export function isFreeToRead(workspace: Workspace, policy: Policy, path: string, onlyLists = false): boolean {
   return (
+    (onlyLists && !!under(join(workspace.agentDir, "extensions"), path)) ||
     workspace.freeFolders.some((folder) => under(folder, path) !== undefined) ||
     workspace.skills.some((skill) => under(skill.path, path) !== undefined) ||
     PI_CODE.test(under(workspace.agentDir, path) ?? "") ||

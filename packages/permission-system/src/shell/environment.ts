@@ -19,7 +19,7 @@ export function isFilteredEnvironment(stage: SyntaxNode, later: readonly SyntaxN
   const stages = later.map(plainWords);
   const [name = "", ...args] = stages.find((words) => words?.join(" ") !== "sort") ?? [];
   const lines = Object.entries(process.env).flatMap(([key, value]) =>
-    isSecretVariable(key) ? `${key}=${value}`.split("\n") : [],
+    isSecretVariable(key) || /:\/\/[^/]*@/.test(value ?? "") ? `${key}=${value}`.split("\n") : [],
   );
   if (name === "wc") return true;
   if (name === "cut") return /^(-d=-f1|-f1-d=)$/.test(args.join("")) && lines.every((line) => /^\w+=./.test(line));

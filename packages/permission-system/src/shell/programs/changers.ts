@@ -55,7 +55,7 @@ const dd: Program = (call) => {
 
 /** `perl -i` and `ruby -i` rewrite the files that they are given. */
 const inPlace: Program = (call) => {
-  if (/^(-v|--version|--help)$/.test(joinArgs(call.args).text)) return { impact: "reads" };
+  if (joinArgs(call.args).text === "-v") return { impact: "reads" };
   const options = parseOptions(call.args, { valued: "-e -E -I", optional: "-i -M -m -F" });
   if (options.has("-i")) for (const file of options.operands) call.file(file, "write");
   mentions(call, options.operands);

@@ -2,6 +2,7 @@
 import type { Behaviour, Invocation, Program } from "../effects.ts";
 import { parseOptions } from "../options.ts";
 import { mayBeFlag, SOME_NUMBER } from "../unknowns.ts";
+import { isQuery } from "./queries.ts";
 import { mentions, unlisted } from "./table.ts";
 
 const FORGE =
@@ -29,7 +30,7 @@ const NO_QUERY =
 export function client(name: string, otherwise: Program = unlisted): Program {
   return (call) => {
     const text = call.args.map((arg) => arg.text).join(" ");
-    if (call.args.some(({ text: word }) => word === "--help") || NO_QUERY.test(text)) return otherwise(call);
+    if (isQuery(`${name} ${text}`) || NO_QUERY.test(text)) return otherwise(call);
     if (name === "gh" && call.args[0]?.text === "api") return githubApi(call);
     return QUERIES[name]?.test(text) ? querying(call) : otherwise(call);
   };

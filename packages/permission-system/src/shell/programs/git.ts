@@ -167,6 +167,8 @@ function change(call: Invocation, cwd: string): Behaviour {
   const isPlain = !options.has("--output --ext-diff") && !call.args.some(mayBeFlag);
   if (/^[a-z-]+ (-h|--help)$/.test(joinArgs([literal(name), ...call.args]).text) && isBuiltIn(name))
     return { impact: "reads" };
+  if (name === "help" && /^[a-z-]*$/.test(joinArgs(call.args).text) && !options.has("-w --web"))
+    return { impact: "reads" };
   if (Object.hasOwn(READS_WHEN, name) && READS_WHEN[name]?.(options) && isPlain) {
     return { impact: "reads", output: options.has("--show-current") ? revisionsOf(options, cwd) : undefined };
   }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Program } from "../effects.ts";
+import { joinArgs } from "../options.ts";
 import { CHANGERS } from "./changers.ts";
 import { CLIENTS, client } from "./clients.ts";
 import { find } from "./find.ts";
@@ -18,7 +19,8 @@ for (const name of CLIENTS) PROGRAMS.set(name, client(name, PROGRAMS.get(name)))
 /** What a program does with its arguments. */
 export function programNamed(name: string): Program {
   const listed = PROGRAMS.get(name);
-  if (listed) return listed;
+  if (listed)
+    return (call) => (/^--(help|version)$/.test(joinArgs(call.args).text) ? { impact: "reads" } : listed(call));
   const isInstalled = !name.includes("/") || /\/\.?s?bin\/[^/]+$/.test(name);
   const namesake = isInstalled && PROGRAMS.get(plainNames(name).find((plain) => PROGRAMS.has(plain)) ?? "");
   if (!namesake) return unlisted;

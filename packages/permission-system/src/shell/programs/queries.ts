@@ -25,10 +25,10 @@ const WORD = "[a-z][a-z-]*";
 
 const QUERIES = [
   String.raw`(${TOOLS})(-?[\d.]+)? (--version|--help)`,
-  String.raw`(node|npm|npx|pnpm|yarn|bun|deno|tsc|python[\d.]*|pip3?|uv|poetry|ruff|cargo|rustc|rustup|gcc|clang|cc|make|cmake|docker|gh|psql|curl|wget|tmux|ssh|mysql|mise|just) (-V|-h)`,
+  String.raw`(node|npm|npx|pnpm|bun|deno|tsc|python[\d.]*|pip3?|uv|poetry|ruff|cargo|rustc|rustup|gcc|clang|cc|make|cmake|docker|gh|psql|curl|wget|tmux|ssh|mysql|mise|just) (-V|-h)`,
   "(node|npm|npx|pnpm|yarn|bun|deno|tsc|ruby|gem|perl|php|lua|gcc|clang|make|docker|podman|mise|terraform|eslint|vite) -v",
   "(javac?|ffmpeg|ffprobe|kotlinc|xcodebuild) -(version|help)",
-  "(go|docker compose|gh|glab|helm|terraform|tofu|uv|ruff|cargo|zig|openssl|mise|golangci-lint|hugo|gcloud|az) version|kubectl version --client",
+  "(go|docker compose|gh|glab|helm|terraform|tofu|uv|ruff|cargo|zig|openssl|mise|golangci-lint|hugo|gcloud|az) version|kubectl version --client|pi --version",
   // These know their subcommands, and run none that is given `--help`.
   `(gh|glab) (api|pr|mr|issue|run|repo|release|workflow|auth|search|label|gist|ci)( ${WORD})? (--help|-h)`,
   `(npm|pip3?|uv( pip| tool| python)?|poetry|ruff|rustup|brew|docker( compose| container| image| volume| network)?|podman|terraform|tofu|golangci-lint|systemctl|conda) ${WORD} --help`,

@@ -76,9 +76,10 @@ export const unlisted: Program = (call) => {
 /** Common tools that take a command or code among their arguments. */
 const TAKES_CODE = /(^|\/)(python[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua|fish|tmux|screen|gdb|n?vim)$/;
 /** Their words name packages, pages and processes. */
-const TAKES_NAMES = /^(man|tldr|info|yum|apk|snap|pkill|killall)$/;
+const TAKES_NAMES = /^(man|tldr|info|yum|apk|snap|pkill|killall|pytest|gradle|mvn)$/;
 
-function carried({ name, stdin }: Invocation, text: string): string | undefined {
+function carried({ name, args, stdin }: Invocation, text: string): string | undefined {
   if (TAKES_CODE.test(name)) return stdin?.exact ? `${text} ${stdin.lines()?.join(";")}` : text;
+  if (/^(docker|podman|kubectl)$/.test(name) && args.some((arg) => /^(exec|run)$/.test(arg.text))) return text;
   return isCommonTool(name) || TAKES_NAMES.test(name) ? undefined : text;
 }
