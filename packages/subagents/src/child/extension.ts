@@ -9,6 +9,7 @@ import { addCachePoints } from "./cache-points.ts";
 import { delegateThrough } from "./delegating.ts";
 import { lockFilesInParent } from "./file-locks.ts";
 import { keepResultsText } from "./messages.ts";
+import { obeyParentRules } from "./parent-rules.ts";
 import { reportProgress } from "./progress.ts";
 import { shapeRequests } from "./requests.ts";
 import { shareRouting } from "./routing.ts";
@@ -26,6 +27,7 @@ export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel
   keepWarm(pi, channel);
   addCachePoints(pi);
   limitTools(pi, launch.spec);
+  obeyParentRules(pi, channel);
   keepResultsText(pi);
   reportProgress(pi, launch.spec, channel);
   const turns = takeTurns(pi, launch, channel);

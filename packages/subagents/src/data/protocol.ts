@@ -2,6 +2,7 @@
 
 import type { AgentMessage, AgentToolResult } from "@earendil-works/pi-agent-core";
 import type { Usage } from "@earendil-works/pi-ai";
+import type { ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import type { Identity } from "@pi-kin/prompt-sections";
 import type { Change } from "./effects.ts";
 import type { RunRequest } from "./request.ts";
@@ -23,6 +24,8 @@ export type Command =
   | { type: "go"; messages: string[]; overBudget?: boolean }
   /** Answers `delegate`. */
   | { type: "result"; callId: string; result: AgentToolResult<unknown> }
+  /** Answers `check`. With a reason, the call is refused. */
+  | { type: "verdict"; id: number; reason?: string }
   | { type: "abort" };
 
 export type Report =
@@ -32,6 +35,8 @@ export type Report =
   | { type: "changed"; change: Change }
   | { type: "note"; message: string }
   | { type: "delegate"; callId: string; request: RunRequest; conversation: Conversation }
+  /** Asks whether the parent's extensions allow a tool call. */
+  | { type: "check"; id: number; call: ToolCallEvent }
   /** Asks to send its next request. */
   | { type: "turn" }
   | { type: "settled"; end: Settled };

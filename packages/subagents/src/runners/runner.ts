@@ -18,6 +18,7 @@ export interface Start {
   resources: Discovery;
   /** This extension's path among them. */
   ownPath: string;
+  guardPath: string | undefined;
   /** Whether Pi may load the project's own files in the child's folder. */
   projectTrusted: boolean;
   dialogs: ChildDialogs;
@@ -41,7 +42,7 @@ export const CLOSE_MS = 2000;
 export async function prepareStart(
   parent: Parent,
   { spec, prefix }: Pick<Launch, "spec" | "prefix">,
-): Promise<Pick<Start, "parent" | "launch" | "resources" | "ownPath" | "projectTrusted">> {
+): Promise<Pick<Start, "parent" | "launch" | "resources" | "ownPath" | "guardPath" | "projectTrusted">> {
   const { pi, ctx } = parent;
   const answer = await ask(pi.events, "guard", null);
   if (answer.status === "failed") {
@@ -62,6 +63,7 @@ export async function prepareStart(
     launch: { spec, prefix, identity, guarded: guard !== undefined },
     resources: narrow(discovery, spec.filters, guard ? [ownPath, guard.path] : [ownPath]),
     ownPath,
+    guardPath: guard?.path,
     // Pi's trust by default holds for the one folder in which it saw nothing to ask about.
     projectTrusted: spec.cwd === ctx.cwd ? ctx.isProjectTrusted() : parent.trusted && !spec.outside,
   };

@@ -15,6 +15,7 @@ import type { DialogQueue } from "../runners/dialogs.ts";
 import { startInProcess } from "../runners/in-process.ts";
 import { endLeftovers } from "../runners/leftovers.ts";
 import { startOwnProcess } from "../runners/own-process.ts";
+import { startUnderParentRules } from "../runners/parent-rules.ts";
 import { type Child, prepareStart } from "../runners/runner.ts";
 import { readAnswer } from "../schema-answers.ts";
 import { unlessAborted } from "../waiting.ts";
@@ -169,7 +170,7 @@ export class Attempt {
     for (let { entries } = this.plan; ; entries = undefined) {
       const parent = await unlessAborted(this.owner.parent(), signal);
       try {
-        this.child = (spec.isolation ? startOwnProcess : startInProcess)({
+        this.child = startUnderParentRules(spec.isolation ? startOwnProcess : startInProcess, {
           ...(await prepareStart(parent, this.plan)),
           transcript,
           entries,

@@ -1,0 +1,86 @@
+// A child has its own instance of each extension, which knows nothing of a mode that the user has switched on in the
+// parent, such as `/plan`. So the parent's instances judge the child's tool calls too.
+import type { Extension, ExtensionContext, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { agentRefusals } from "../agents/wording.ts";
+import { PARENT_TOOLS } from "../data/tools.ts";
+import { switchedOff } from "../pi/switched-off.ts";
+import type { ChildDialogs } from "./dialogs.ts";
+import type { Child, Start } from "./runner.ts";
+
+type Dialog = (...args: unknown[]) => Promise<unknown>;
+
+/** Starts a child with `runner`, and answers its `check` reports. */
+export function startUnderParentRules(runner: (start: Start) => Child, start: Start): Child {
+  // Both instances of an extension may ask about one call. The user answers the parent's, and the child's gets the same.
+  const answers = new Map<string, Promise<unknown>>();
+  const recording = wrapDialogs(start.dialogs, (question, show) => {
+    const answer = show();
+    answers.set(question, answer);
+    return answer;
+  });
+  const replaying = wrapDialogs(start.dialogs, (question, show) => {
+    const answer = answers.get(question) ?? show();
+    answers.delete(question);
+    return answer;
+  });
+  const child = runner({
+    ...start,
+    dialogs: replaying,
+    onReport(report) {
+      if (report.type !== "check") return start.onReport(report);
+      answers.clear();
+      void refusalOf(start, report.call, recording)
+        // Pi too blocks a call whose handler throws.
+        .catch((error: unknown) => `${error}`)
+        .then((reason) => child.send({ type: "verdict", id: report.id, reason }));
+    },
+  });
+  return child;
+}
+
+async function refusalOf(start: Start, call: ToolCallEvent, dialogs: ChildDialogs): Promise<string | undefined> {
+  const { pi, session, gone } = start.parent;
+  const canSeeTools = session !== undefined || !gone.aborted;
+  if (canSeeTools && !PARENT_TOOLS.includes(call.toolName) && switchedOff({ pi, session }).includes(call.toolName))
+    return agentRefusals.switchedOff(call.toolName);
+  for (const extension of session?.resourceLoader.getExtensions().extensions ?? []) {
+    const handlers = extension.handlers.get("tool_call") ?? [];
+    if (!session || handlers.length === 0 || !mayDiffer(extension, start)) continue;
+    const parents = session.extensionRunner.createContext();
+    const ctx: ExtensionContext = Object.create(parents, {
+      cwd: { value: start.launch.spec.cwd },
+      ui: { value: { ...parents.ui, ...dialogs } },
+    });
+    for (const handler of handlers) {
+      // A copy: the child's own instance makes any change to the arguments, and it must be made once.
+      const result = (await handler(structuredClone(call), ctx)) as ToolCallEventResult | undefined;
+      if (result?.block) return result.reason || "Tool execution was blocked";
+    }
+  }
+  return undefined;
+}
+
+/**
+ * Whether the parent's instance may refuse what the child's allows: a person or the model can switch it, or the child
+ * has no instance of it. Any other would give the same verdict twice, and log or count the call twice.
+ */
+function mayDiffer({ path, commands, shortcuts, tools, handlers }: Extension, start: Start): boolean {
+  const isOurs = path === start.ownPath || path === start.guardPath;
+  const isExcluded = !start.resources.extensions.some((kept) => kept.path === path);
+  if (isOurs || isExcluded || path.startsWith("builtin:")) return false;
+  return path.startsWith("<") || commands.size + shortcuts.size + tools.size > 0 || handlers.has("input");
+}
+
+function wrapDialogs(
+  dialogs: ChildDialogs,
+  around: (question: string, show: Dialog) => Promise<unknown>,
+): ChildDialogs {
+  const wrapped = (["select", "confirm", "input", "editor", "custom"] as const).map((kind) => [
+    kind,
+    (...args: unknown[]) => {
+      const wording = args.slice(0, 2).filter((part) => part && (typeof part !== "object" || Array.isArray(part)));
+      return around(`${kind} ${wording.join("\n")}`, () => (dialogs[kind] as Dialog)(...args));
+    },
+  ]);
+  return { ...dialogs, ...Object.fromEntries(wrapped) };
+}
