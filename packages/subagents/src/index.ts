@@ -8,7 +8,7 @@ import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
 import { joinSession } from "./parent/lifecycle.ts";
 import { launchOfThisProcess } from "./pi/command-line.ts";
-import { renderCall, renderResultMessage, renderRun } from "./views/row.ts";
+import { rowRenderers } from "./views/row.ts";
 import { delegationSection, RESULT_MESSAGE } from "./wording.ts";
 
 const packageDir = fileURLToPath(new URL("..", import.meta.url));
@@ -31,6 +31,7 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
       pi.getActiveTools().includes("subagent") ? delegationSection(agentList(host().parent.agents())) : undefined,
   });
 
+  const { renderMessage, ...toolRenderers } = rowRenderers(() => host()?.manager?.runs ?? []);
   registerTools(
     pi,
     {
@@ -38,9 +39,9 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
       get_subagent_result: async (call) => (await tools()).getResult(host(), call),
       steer_subagent: async (call) => (await tools()).steer(host(), call),
     },
-    { renderCall, renderResult: renderRun },
+    toolRenderers,
   );
-  pi.registerMessageRenderer(RESULT_MESSAGE, renderResultMessage);
+  pi.registerMessageRenderer(RESULT_MESSAGE, renderMessage);
   registerCommands(pi, host);
   answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted.trim())?.agent ?? null);
 

@@ -1,17 +1,43 @@
+// What a person can type or press. Only these handlers load at start-up.
+
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazyImport } from "../lazy.ts";
 import type { Host } from "../parent/lifecycle.ts";
+import { BACKGROUND_KEY } from "../views/format.ts";
+import { agentCompletions, withAgentMentions } from "./completion.ts";
 
 const agentsView = lazyImport(() => import("../views/agents.ts"));
-const runsView = lazyImport(() => import("../views/runs.ts"));
+const starting = lazyImport(() => import("./user-runs.ts"));
+const managing = lazyImport(() => import("./manage.ts"));
 
 export function registerCommands(pi: ExtensionAPI, host: () => Host): void {
+  pi.registerCommand("run", {
+    description: "[agent] task: give a task to an agent, or to a fork of this conversation",
+    getArgumentCompletions: (typed) => agentCompletions(host().parent, typed),
+    handler: async (args, ctx) => (await starting()).runCommand(host(), args.trim(), ctx),
+  });
+  pi.registerCommand("btw", {
+    description: "Ask a side question that stays out of the conversation",
+    handler: async (args, ctx) => (await starting()).askAside(host(), args.trim(), ctx),
+  });
   pi.registerCommand("agents", {
-    description: "List the agents, their files, tools and problems",
+    description: "Run, create, edit or turn off an agent",
     handler: async (_args, ctx) => (await agentsView()).showAgents(host().parent, ctx),
   });
   pi.registerCommand("subagents", {
-    description: "Follow, steer or stop a subagent",
-    handler: async (args, ctx) => (await runsView()).manageRuns(host().manager, args.trim(), ctx),
+    description: "Follow, steer, stop or continue a subagent",
+    handler: async (args, ctx) => (await managing()).manageRuns(host(), args.trim(), ctx),
+  });
+  pi.registerShortcut(BACKGROUND_KEY, {
+    description: "Send the running subagents to the background",
+    handler: async (ctx) => (await managing()).sendToBackground(host(), ctx),
+  });
+  pi.on("input", async (event, ctx) =>
+    event.source !== "extension" && /^\s*@/.test(event.text)
+      ? (await starting()).runMention(host(), event, ctx)
+      : undefined,
+  );
+  pi.on("session_start", (_event, ctx) => {
+    if (ctx.mode === "tui") ctx.ui.addAutocompleteProvider((files) => withAgentMentions(files, () => host().parent));
   });
 }

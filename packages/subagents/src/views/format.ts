@@ -1,7 +1,12 @@
+import type { Usage } from "@earendil-works/pi-ai";
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { RunState, Status } from "../data/run.ts";
+import { promptTokens } from "../data/run.ts";
 import { oneLine, STATUS } from "../wording.ts";
+
+/** Pi has taken Ctrl+B, and so has tmux. */
+export const BACKGROUND_KEY = "ctrl+alt+b";
 
 const MARKS: Record<Status, [string, ThemeColor]> = {
   queued: ["○", "muted"],
@@ -40,14 +45,26 @@ function duration(ms: number): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${`${seconds % 60}`.padStart(2, "0")}s`;
 }
 
-/** Time, tokens and cache reuse; with `all`, turns and cost too. */
-export function figures({ usage, turns, startedAt, endedAt }: RunState, all: boolean): string {
-  const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
+export interface Spent {
+  ms: number;
+  turns: number;
+  usage: Usage;
+}
+
+/** By the run's latest attempt. */
+export function spentBy({ startedAt, endedAt, turns, usage }: RunState): Spent {
+  return { ms: startedAt ? Math.max(1, (endedAt ?? Date.now()) - startedAt) : 0, turns, usage };
+}
+
+/** Time and cache reuse, and between them tokens, cost or all that is known. A free model has tokens for its cost. */
+export function figures({ ms, turns, usage }: Spent, shown: "tokens" | "cost" | "all"): string {
+  const prompt = promptTokens(usage);
+  const hasCost = shown !== "tokens" && usage.cost.total > 0;
   return [
-    startedAt && duration((endedAt ?? Date.now()) - startedAt),
-    all && turns > 0 && `${turns} turn${turns === 1 ? "" : "s"}`,
-    prompt > 0 && `${count(prompt + usage.output)} tok`,
-    all && usage.cost.total > 0 && `$${usage.cost.total.toFixed(3)}`,
+    ms > 0 && duration(ms),
+    shown === "all" && turns > 0 && `${turns} turn${turns === 1 ? "" : "s"}`,
+    prompt > 0 && !(shown === "cost" && hasCost) && `${count(prompt + usage.output)} tok`,
+    hasCost && `$${usage.cost.total.toFixed(3)}`,
     prompt > 0 && `${Math.floor((usage.cacheRead / prompt) * 100)}% cached`,
   ]
     .filter(Boolean)
@@ -57,14 +74,28 @@ export function figures({ usage, turns, startedAt, endedAt }: RunState, all: boo
 /** From this many columns on, a run's line has all its figures. */
 export const WIDE = 90;
 
-/** A run on one line. What it is doing gives way first, then turns and cost. */
-export function runLine(run: RunState, paint: Paint, width: number): string {
+/** Nobody named it, so its name says nothing about its task. */
+export const isUnnamed = ({ id, name }: RunState): boolean => name.endsWith(`-${id.slice(0, 4)}`);
+
+/** A run with no agent is recorded as `general-purpose`. */
+export const kindOf = ({ agent, context }: RunState): string =>
+  agent === "general-purpose" && context === "fork" ? "fork" : oneLine(agent, 30);
+
+interface LineOptions {
+  /** Takes the place of the latest attempt's figures. */
+  total?: Spent;
+  /** Follows what the run is doing. */
+  task?: string;
+}
+
+/** A run on one line. The task is cut first, and then what the run is doing. */
+export function runLine(run: RunState, paint: Paint, width: number, { total, task }: LineOptions = {}): string {
   const [mark, color] = MARKS[run.status];
   const name = truncateToWidth(oneLine(run.name), Math.max(12, Math.floor(width / 4)), "…");
   const nameColor = Object.entries(COLORS).find(([known]) => known === run.color?.toLowerCase())?.[1];
   const left = `${paint.fg(color, mark)} ${paint.bold(paint.fg(nameColor ?? "text", name))} `;
-  const right = figures(run, width >= WIDE);
-  const doing = run.status === "running" ? run.activity : STATUS[run.status];
+  const right = figures(total ?? spentBy(run), width >= WIDE ? "all" : total ? "cost" : "tokens");
+  const doing = [run.status === "running" ? run.activity : STATUS[run.status], task].filter(Boolean).join(" · ");
   const room = Math.max(6, width - visibleWidth(left) - right.length - 2);
   return truncateToWidth(
     `${left}${paint.fg("muted", truncateToWidth(oneLine(doing), room, "…"))}  ${paint.fg("dim", right)}`,
