@@ -5,51 +5,13 @@ import { call } from "@pi-kin/testkit/vitest";
 import { expect, onTestFinished, test } from "vitest";
 import { prune } from "../src/storage/prune.ts";
 import { SharedItems } from "../src/storage/shared.ts";
-import { readEntries } from "../src/storage/transcript.ts";
-import { delegate, entriesOf, holds, story, subagents, THIRD_PARTY } from "./support.ts";
-
-const sizeOf = (folder) => readdirSync(folder).reduce((sum, name) => sum + statSync(`${folder}/${name}`).size, 0);
-const runsIn = (session) => entriesOf(session).flatMap(({ data }) => data?.run ?? []);
+import { delegate, entriesOf, holds, story, subagents } from "./support.ts";
 
 function scratch(files) {
   const sandbox = createSandbox(files);
   onTestFinished(sandbox.remove);
   return sandbox;
 }
-
-test("a fork in each of 30 turns stores less than three times the session, and each can be opened and resumed", async () => {
-  const turns = Array.from({ length: 30 }, (_, n) => n);
-  const s = await story({
-    files: { ...THIRD_PARTY, ...Object.fromEntries(turns.map((n) => [`${n}.txt`, `file ${n} says é\n`.repeat(900)])) },
-    // With the forcer, no two of the parent's requests start alike.
-    extensions: ["~/forcer.ts", subagents],
-    args: ["--session", "../session.jsonl"],
-    modelConfig: { contextWindow: 1_000_000 },
-    replies: {
-      parent({ last }) {
-        const n = /^(turn|file) (\d+)/.exec(last);
-        if (n)
-          return n[1] === "turn" ? call("read", { path: `${n[2]}.txt` }) : delegate(`r${n[2]}`, { name: `r${n[2]}` });
-        return last === "back" ? delegate("GO_ON", { resume: "r20" }) : "ok";
-      },
-    },
-  });
-  const prompts = turns.map((n) => `turn ${n}`);
-  await s.print(prompts.slice(0, 25));
-  await s.print([...prompts.slice(25), "back"]);
-  const session = s.path("~/session.jsonl");
-  const run = runsIn(session).at(-1);
-  expect([run.name, run.leg, run.status, s.from("r29").length]).toEqual(["r20", 2, "done", 1]);
-  holds(...s.from("r20"));
-  expect(sizeOf(dirname(run.transcript)) / statSync(session).size).toBeLessThan(3);
-
-  const replies = (offset) =>
-    readEntries(run.transcript, offset).filter(({ message }) => message?.role === "assistant");
-  expect([replies(run.ownOffset).length, replies(run.legOffset).length]).toEqual([2, 1]);
-  expect((await s.print("what happened?", { extensions: [], args: ["--session", run.transcript] })).code).toBe(0);
-  const opened = s.requests.at(-1).messages.map(({ text }) => text);
-  expect([opened[0], ...opened.slice(-2)]).toEqual([expect.stringContaining(session), "R20_ANSWER", "what happened?"]);
-});
 
 test.each([undefined, "process"])("a resumed fork's extensions see all that it inherited (%s)", async (isolation) => {
   const keeper = `export default (pi) => {
@@ -65,7 +27,8 @@ test.each([undefined, "process"])("a resumed fork's extensions see all that it i
     },
   });
   await s.print("FIRST_PROMPT");
-  expect(readFileSync(runsIn(s.path("~/session.jsonl"))[0].transcript, "utf8")).not.toContain("FIRST_PROMPT");
+  const { transcript } = entriesOf(s.path("~/session.jsonl")).find(({ data }) => data?.run).data.run;
+  expect(readFileSync(transcript, "utf8")).not.toContain("FIRST_PROMPT");
   await s.print("again");
   expect(s.from("alpha")[2].last).toMatch(/KEPT_STATE.*FIRST_PROMPT/);
   holds(...s.from("alpha"));

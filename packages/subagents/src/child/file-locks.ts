@@ -1,7 +1,7 @@
 // Pi makes edits to one file take turns, but only within a process. So a child in its own process has its parent hold
 // the file's place in the parent's queue, where the parent's own edits and its other children's wait too.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { sessionOf } from "../pi/private.ts";
+import { wrapTool } from "../pi/private.ts";
 import { unlessAborted } from "../waiting.ts";
 import { toolPath } from "./worktree-paths.ts";
 
@@ -13,7 +13,6 @@ const FILE_WRITERS = ["edit", "write"];
 /** For a child in its own process. */
 export function lockFilesInParent(pi: ExtensionAPI): void {
   const waiting = new Map<number, () => void>();
-  const wrapped = new WeakSet<object>();
   let count = 0;
   const send = (message: LockMessage): void => void process.send?.(message, undefined, undefined, () => undefined);
   process.on("message", (message: LockMessage) => message.type === "locked" && waiting.get(message.id)?.());
@@ -34,15 +33,12 @@ export function lockFilesInParent(pi: ExtensionAPI): void {
   // The lock goes around the tool itself. Pi runs this event for all of a message's calls before it runs any, so a lock
   // taken here would be held through dialogs, and two children could each hold a file that the other waits for.
   pi.on("tool_call", ({ toolName }) => {
-    const tool = FILE_WRITERS.includes(toolName) && sessionOf(pi)?.getToolDefinition(toolName);
-    if (!tool || wrapped.has(tool)) return;
-    wrapped.add(tool);
-    const execute = tool.execute.bind(tool);
-    tool.execute = (...call) => {
+    if (!FILE_WRITERS.includes(toolName)) return;
+    wrapTool(pi, toolName, (execute) => (...call) => {
       const [, args, signal, , ctx] = call;
       const { path } = args as { path?: unknown };
       if (typeof path !== "string") return execute(...call);
       return withLock(toolPath(path, ctx.cwd), signal, () => execute(...call));
-    };
+    });
   });
 }

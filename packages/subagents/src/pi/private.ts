@@ -19,6 +19,7 @@ import {
   type NormalizedBuildSystemPromptOptions,
   SessionManager,
   type SourceInfo,
+  type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
 import { BRIEF } from "../wording.ts";
@@ -190,6 +191,20 @@ export function openSession(file: string, cwd: string, entries: FileEntry[] | un
   const fits = manager && Object.keys(stored).every((field) => field in manager);
   if (fits) Object.assign(manager, stored);
   return fits ? manager : SessionManager.open(file, undefined, cwd);
+}
+
+const wrappedTools = new WeakSet<ToolDefinition>();
+
+/** Puts `around` around every later call of a tool, be it Pi's own or an extension's. A tool is wrapped only once. */
+export function wrapTool(
+  pi: ExtensionAPI,
+  name: string,
+  around: (execute: ToolDefinition["execute"]) => ToolDefinition["execute"],
+): void {
+  const tool = sessionOf(pi)?.getToolDefinition(name);
+  if (!tool || wrappedTools.has(tool)) return;
+  wrappedTools.add(tool);
+  tool.execute = around(tool.execute.bind(tool));
 }
 
 /** Whether a prompt is on its way through `input` handlers. With no session, it cannot be known. */

@@ -1,15 +1,17 @@
 import { spawnSync } from "node:child_process";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Change, changeOf, type Effects, NO_EFFECTS, withChange } from "../data/effects.ts";
 import type { RunState } from "../data/run.ts";
 import { addUsage, isLive, NO_USAGE, resultKey } from "../data/run.ts";
 import type { PendingMessage } from "../storage/ledger.ts";
 import { deliveredKeys, ledgerLines } from "../storage/ledger.ts";
-import { readEntries } from "../storage/transcript.ts";
+import { readEntries, storedSpec } from "../storage/transcript.ts";
 import { resultMessage } from "./outbox.ts";
 
 export interface Recovered {
-  /** A run that is still marked live was left by a Pi that died. It has the turns, usage and text of its transcript. */
+  /** A run that is still marked live was left by a Pi that died. It has the turns, usage, text and effects of its transcript. */
   runs: RunState[];
   /** Runs of another Pi that has this session open. That Pi will finish them and deliver their results. */
   elsewhere: { run: RunState; pid: number }[];
@@ -41,9 +43,11 @@ function isAnotherPi(pid: number): boolean {
 }
 
 function withProgress(run: RunState): RunState {
-  const replies = readEntries(run.transcript, run.legOffset).flatMap((entry) =>
-    entry.type === "message" && entry.message.role === "assistant" ? [entry.message] : [],
+  const messages = readEntries(run.transcript, run.legOffset).flatMap((entry) =>
+    entry.type === "message" ? [entry.message] : [],
   );
+  const replies = messages.filter((message) => message.role === "assistant");
+  const cwd = storedSpec(run.transcript)?.spec.cwd;
   const texts = replies.map(({ content }) => contentText(content).trim());
   return {
     ...run,
@@ -52,5 +56,23 @@ function withProgress(run: RunState): RunState {
     turns: replies.length,
     usage: replies.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
     text: texts.filter(Boolean).join("\n\n"),
+    // With its transcript gone, nothing is known about what it did.
+    effects: cwd === undefined ? undefined : effectsOf(messages, cwd),
   };
+}
+
+function effectsOf(messages: AgentMessage[], cwd: string): Effects {
+  const failed = new Map(messages.flatMap((one) => (one.role === "toolResult" ? [[one.toolCallId, one.isError]] : [])));
+  const calls = messages
+    .flatMap((message) => (message.role === "assistant" ? message.content : []))
+    .filter((block) => block.type === "toolCall");
+  const changes = calls.flatMap(({ id, name, arguments: args }): Change | [] => {
+    const [tool, input] = name === "call_tool" ? [`${args.name}`, args.args ?? {}] : [name, args];
+    // A script's calls, and those of the child's own subagents, are not in this transcript.
+    if (tool === "codemode" || tool === "subagent") return "unknown";
+    const change = changeOf(tool, input as Record<string, unknown>, failed.get(id) ?? false, cwd);
+    // A call with no result may or may not have run before Pi died.
+    return change ? (failed.has(id) ? change : "unknown") : [];
+  });
+  return changes.reduce(withChange, { ...NO_EFFECTS, toolCalls: calls.length });
 }

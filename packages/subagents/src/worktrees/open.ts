@@ -32,11 +32,7 @@ interface Opening {
  * Makes the tree ready for work. A resumed run gets its kept tree, else its branch, else its parent's present files.
  * Returns what the child must be told beyond its brief.
  */
-export function openWorktree(
-  worktree: Worktree,
-  signal: AbortSignal,
-  opening: Opening = { sessionId: "", resumed: false },
-): Promise<string | undefined> {
+export function openWorktree(worktree: Worktree, signal: AbortSignal, opening: Opening): Promise<string | undefined> {
   return open(worktree, signal, opening).catch((error: Error) => {
     throw signal.aborted ? signal.reason : new Error(worktreeRefusals.notMade(error.message));
   });

@@ -17,8 +17,7 @@ interface Wanted {
   /** Without an untrusted project's `worktreeSetup`. */
   settings: Settings;
   /** The project that the user opened Pi in. */
-  project?: Project;
-  trusted?: boolean;
+  project: Project;
 }
 
 /** Records the parent's files as they are now. It touches neither them nor the index. Throws a refusal. */
@@ -52,7 +51,7 @@ async function plan(folder: string, { agentDir, id, name, settings, project }: W
     dependencies: copies ? dependencies : [],
     // The model chooses `cwd`. In a repository that it has just cloned, `npm install` would run that repository's
     // scripts with no guard to ask.
-    setup: findProject(origin).root === project?.root ? settings.worktreeSetup : undefined,
+    setup: findProject(origin).root === project.root ? settings.worktreeSetup : undefined,
     missing: missing.length > MAX_MISSING ? [...missing.slice(0, MAX_MISSING), "…"] : missing,
   };
 }
