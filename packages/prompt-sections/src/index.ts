@@ -1,4 +1,14 @@
 export { isSupportedPi, isTrusted, warn } from "./host.ts";
 export { LAYERS, type Layer, layerOf } from "./layers.ts";
-export { type AgentRules, type Answer, answer, ask, type Identity, type Questions } from "./link.ts";
+export {
+  type AgentRules,
+  type Announcements,
+  type Answer,
+  announce,
+  answer,
+  ask,
+  type Identity,
+  listen,
+  type Questions,
+} from "./link.ts";
 export { addContextFiles, addSection, type ContextFile, moveToolProse, splitInherited } from "./prompt.ts";

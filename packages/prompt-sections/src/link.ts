@@ -1,14 +1,21 @@
 import type { JsonValue } from "@earendil-works/pi-ai";
 import type { EventBus } from "@earendil-works/pi-coding-agent";
+import type { ResultTo, Run, RunEvent, RunOrRefusal, RunRequest } from "./run.ts";
 
 /** Raise a topic's version only for a change that an older copy would misread. Adding a field is no such change. */
-const VERSIONS: Record<keyof Questions, number> = {
+const VERSIONS: Record<keyof Questions | keyof Announcements, number> = {
   identity: 1,
   guard: 1,
   "may-read": 1,
   "may-start": 1,
   "run-agent": 1,
   "child-dialog": 1,
+  "start-run": 1,
+  "wait-run": 1,
+  "steer-run": 1,
+  "stop-run": 1,
+  "list-runs": 1,
+  run: 1,
 };
 
 /** Who a child session is. Its spawner says so; a session that gets no answer is nobody's child. */
@@ -66,6 +73,17 @@ export interface Questions {
   "run-agent": { input: string; output: string | null };
   /** A child's dialog with this title is about to be shown. The guard gives a time limit in ms for its own question. */
   "child-dialog": { input: string; output: { timeout?: number } };
+  /** These five are for the client in subagents.ts, which says what each does. */
+  "start-run": { input: { request: RunRequest; resultTo: ResultTo }; output: RunOrRefusal };
+  "wait-run": { input: string; output: RunOrRefusal };
+  "steer-run": { input: { id: string; message: string }; output: RunOrRefusal };
+  "stop-run": { input: string; output: RunOrRefusal };
+  "list-runs": { input: null; output: Run[] };
+}
+
+/** What a package tells whoever listens. */
+export interface Announcements {
+  run: RunEvent;
 }
 
 type Permission = { allowed: true } | { allowed: false; reason: string };
@@ -114,5 +132,27 @@ export function answer<Topic extends keyof Questions>(
     const { version, input, reply } = data as Envelope;
     const ours = VERSIONS[topic];
     reply(ours, version === ours ? Promise.resolve(input as Questions[Topic]["input"]).then(respond) : undefined);
+  });
+}
+
+/** Every listener has been called when this returns. */
+export function announce<Topic extends keyof Announcements>(
+  events: EventBus,
+  topic: Topic,
+  value: Announcements[Topic],
+): void {
+  events.emit(`pi-kin:${topic}`, { version: VERSIONS[topic], value });
+}
+
+/** Hears a topic until the returned function is called. Another version of it is not heard. */
+export function listen<Topic extends keyof Announcements>(
+  events: EventBus,
+  topic: Topic,
+  listener: (value: Announcements[Topic]) => unknown,
+): () => void {
+  return events.on(`pi-kin:${topic}`, (data) => {
+    const { version, value } = data as { version: number; value: Announcements[Topic] };
+    // Returned, so that Pi reports an async listener's failure as that extension's error.
+    return version === VERSIONS[topic] && listener(value);
   });
 }

@@ -3,6 +3,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { addSection, answer, isSupportedPi, moveToolProse } from "@pi-kin/prompt-sections";
 import { agentList } from "./agents/wording.ts";
 import { registerCommands } from "./callers/commands.ts";
+import { registerForExtensions } from "./callers/extensions.ts";
 import { addCachePoints } from "./child/cache-points.ts";
 import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
@@ -20,7 +21,8 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   const launch = launchOfThisProcess();
   if (launch) return (await import("./child/extension.ts")).registerChildOverIpc(pi, launch);
 
-  const host = joinSession(pi, packageDir, async (opened) => (await opening()).reopen(opened));
+  const session = joinSession(pi, packageDir, async (opened) => (await opening()).reopen(opened));
+  const { host } = session;
 
   moveToolProse(pi);
   addCachePoints(pi);
@@ -43,6 +45,7 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   );
   pi.registerMessageRenderer(RESULT_MESSAGE, renderMessage);
   registerCommands(pi, host);
+  registerForExtensions(pi, session);
   answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted.trim())?.agent ?? null);
 
   // The code for a run loads while the model writes its first answer. If that fails, a real call reports it.

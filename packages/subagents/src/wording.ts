@@ -202,6 +202,7 @@ export const refusals = {
   unknownArguments: (names: string[], known: string[]): string =>
     `Unknown argument: ${clip(names.join(", "), 200)}. Nothing was done. Call again with only these: ${known.join(", ")}.`,
   tooManyNotes: "You have sent the most notes that one task may. Put the rest in your result.",
+  sessionClosed: "The session is closing, so no subagent can start.",
   emptyTask: "task is empty. Say what the subagent should do.",
   limit: (name: string, most: number): string => `${name} must be above 0 and at most ${most}.`,
   unknownRun: (name: string, names: string[]): string => `No run has the id or name "${name}".${near(names)}`,
@@ -256,6 +257,7 @@ export const causes = {
   unheard: "It did not get your last message.",
   byUser: "The user stopped it.",
   byParent: "You stopped it.",
+  byOtherExtension: "An extension stopped it.",
   byExtension: "One of its extensions stopped it.",
   sessionClosed: "Its session was closed while it ran.",
   updated: "The subagents extension was updated while it ran.",

@@ -17,8 +17,9 @@ export function reportProgress(pi: ExtensionAPI, spec: Spec, { report }: Channel
     if (isSent(message) || text) report({ type: "reply", text, promptTokens: promptTokens(message.usage) });
   });
 
-  pi.on("session_compact", ({ compactionEntry: { usage } }) => {
+  pi.on("session_compact", ({ reason, compactionEntry: { usage, tokensBefore } }) => {
     if (usage) report({ type: "usage", usage });
+    report({ type: "compacted", reason, tokensBefore });
   });
 
   pi.on("tool_execution_start", ({ toolName, args }) => {

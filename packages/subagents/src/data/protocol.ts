@@ -33,6 +33,7 @@ export type Report =
   | { type: "usage"; usage: Usage }
   | { type: "call"; tool: string; summary: string }
   | { type: "changed"; change: Change }
+  | { type: "compacted"; reason: string; tokensBefore: number }
   | { type: "note"; message: string }
   | { type: "delegate"; callId: string; request: RunRequest; conversation: Conversation }
   /** Asks whether the parent's extensions allow a tool call. */

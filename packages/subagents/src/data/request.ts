@@ -1,4 +1,5 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { Agent } from "./agent.ts";
 import type { Conversation } from "./snapshot.ts";
 import type { Spec } from "./spec.ts";
 
@@ -27,6 +28,8 @@ export interface Caller {
   /** The id of the `subagent` call, for the model and its scripts. */
   callId?: string;
   resultTo: ResultTo;
+  /** For the options of our peers that only an agent's file has here. */
+  changeAgent?(agent: Agent): Agent;
   /** For a child: what it is, and its conversation at the call. */
   ancestor?: { spec: Spec; conversation: Conversation };
 }

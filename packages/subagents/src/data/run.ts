@@ -40,6 +40,7 @@ export interface RunState extends WorktreeOutcome {
   readonly startedAt?: number;
   readonly endedAt?: number;
   readonly turns: number;
+  readonly toolCalls?: number;
   readonly usage: Usage;
   /** Its latest tool calls, a line each. */
   readonly calls: readonly string[];

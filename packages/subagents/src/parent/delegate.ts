@@ -58,7 +58,8 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
   const above = caller.ancestor?.spec;
   const settings = parent.settings();
   const agents = parent.agentsFor(above ? "model" : caller.kind);
-  const agent = request.agent ? findAgent(agents, request.agent) : undefined;
+  const named = request.agent ? findAgent(agents, request.agent) : undefined;
+  const agent = named && (caller.changeAgent?.(named) ?? named);
   if (above) checkMayStart(above, agent, agents);
   if ([...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some((name) => /^mcp|[*/]/i.test(name))) {
     await atMost(MCP_WAIT_MS, Promise.allSettled(parent.pi.getPendingNamespaces().map(({ ready }) => ready)));

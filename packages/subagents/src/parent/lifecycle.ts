@@ -1,7 +1,7 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { SentRequest } from "../pi/conversation.ts";
 import type { Parent } from "../pi/parent.ts";
-import { interceptRequests, previews } from "../pi/private.ts";
+import { interceptRequests, previews, sessionOf } from "../pi/private.ts";
 import { isSystem } from "../pi/system-text.ts";
 import type { RunManager } from "../runs/manager.ts";
 import type { Settings } from "../settings.ts";
@@ -20,15 +20,19 @@ export interface Host {
   manager?: RunManager;
 }
 
+export interface Session {
+  /** From our `session_start` on. */
+  host(): Host;
+  /** The host with its runs, also for an extension that loads before us and waits in its own `session_start`. */
+  join(): Promise<Host>;
+}
+
 /** Follows the session's life. `reopen` is called only for a session that has had runs. */
-export function joinSession(
-  pi: ExtensionAPI,
-  packageDir: string,
-  reopen: (host: Host) => Promise<unknown>,
-): () => Host {
+export function joinSession(pi: ExtensionAPI, packageDir: string, reopen: (host: Host) => Promise<unknown>): Session {
   const leaving = new AbortController();
   let last: SentRequest | undefined;
   let host: Host;
+  let opening: Promise<void> | undefined;
   let settings: { value: Settings; readAt: number } | undefined;
 
   interceptRequests(pi, async (transcript, next) => {
@@ -46,8 +50,7 @@ export function joinSession(
     return sent;
   });
 
-  pi.on("session_start", async (_event, ctx) => {
-    if (host) return;
+  async function open(ctx: ExtensionContext): Promise<void> {
     const described = describe(pi, ctx, packageDir, leaving.signal);
     const currentSettings = (): Settings => {
       if (!settings || performance.now() - settings.readAt > SETTINGS_FRESH_MS)
@@ -59,7 +62,17 @@ export function joinSession(
     host = { parent, manager: takeOver(parent.sessionId) };
     await endFirstReleaseRuns(parent);
     if (host.manager || ledgerLines(ctx.sessionManager.getEntries(), parent.sessionId).length > 0) await reopen(host);
-  });
+  }
+
+  async function join(ctx?: ExtensionContext): Promise<Host> {
+    const context = opening ? undefined : (ctx ?? sessionOf(pi)?.extensionRunner.createContext());
+    if (context) opening = open(context);
+    if (!opening) throw new Error("subagents was asked before its session started");
+    await opening;
+    return host;
+  }
+
+  pi.on("session_start", async (_event, ctx) => void (await join(ctx)));
   pi.on("message_end", ({ message }) => {
     if (message.role === "assistant") host.manager?.activity.afterReply(host.parent, message);
   });
@@ -72,5 +85,5 @@ export function joinSession(
     else if (host?.manager) handOn(host.manager);
     leaving.abort();
   });
-  return () => host;
+  return { host: () => host, join };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import type { AgentMessage, AgentToolResult } from "@earendil-works/pi-agent-core";
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
+import type { RunChange } from "@pi-kin/prompt-sections/subagents";
 import type { Change } from "../data/effects.ts";
 import { NO_EFFECTS, withChange } from "../data/effects.ts";
 import type { Report, Settled } from "../data/protocol.ts";
@@ -38,6 +39,7 @@ export interface AttemptOwner {
   /** The attempt that waits for this one, if a child started it. */
   ancestor: Attempt | undefined;
   update(change: (state: RunState) => Partial<RunState>): void;
+  publish(change: RunChange): void;
   note(message: string): void;
   wait(id: string): Promise<RunState>;
   stop(id: string, cause: string, status?: End): Promise<void>;
@@ -238,11 +240,15 @@ export class Attempt {
         this.effects = { ...this.effects, toolCalls: this.effects.toolCalls + 1 };
         this.owner.update(({ calls }) => ({
           activity: report.summary,
+          toolCalls: this.effects.toolCalls,
           calls: [...calls, report.summary].slice(-CALLS_KEPT),
         }));
         break;
       case "changed":
         this.effects = withChange(this.effects, report.change);
+        break;
+      case "compacted":
+        this.owner.publish(report);
         break;
       case "note":
         this.owner.note(report.message);

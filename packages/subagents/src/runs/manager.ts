@@ -1,3 +1,5 @@
+import { announce } from "@pi-kin/prompt-sections";
+import type { RunChange } from "@pi-kin/prompt-sections/subagents";
 import { nearest } from "../data/nearest.ts";
 import type { Caller, ResultTo } from "../data/request.ts";
 import type { End, Ending, RunState } from "../data/run.ts";
@@ -16,6 +18,7 @@ import type { AttemptOwner, AttemptPlan } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
 import { Outbox, resultMessage } from "./outbox.ts";
 import { ParentActivity } from "./parent-activity.ts";
+import { publicRun } from "./public.ts";
 import type { Recovered } from "./recovery.ts";
 
 const MAX_NOTE = 4000;
@@ -50,6 +53,7 @@ export class RunManager {
   private readonly attempts = new Map<string, Attempt>();
   private readonly dialogs = new DialogQueue(() => this.whenAttached());
   private deferred: ((parent: Parent) => void)[] = [];
+  private closed = false;
 
   constructor(parent: Parent) {
     this.sessionId = parent.sessionId;
@@ -107,6 +111,7 @@ export class RunManager {
 
   /** Starts a new run, or the next attempt of one that is not live. */
   start(identity: RunIdentity, plan: AttemptPlan): RunState {
+    if (this.closed) throw new Error(refusals.sessionClosed);
     const { id } = identity;
     const state: RunState = {
       ...identity,
@@ -132,6 +137,7 @@ export class RunManager {
       stop: (other, cause) => this.stop(other, cause),
       stopDescendants: (status, onlyLive) => this.stopDescendants(id, status, onlyLive),
       update: (change) => this.attempts.get(id) === attempt && this.update(id, change),
+      publish: (change) => this.publish(id, change),
       note: (message) => this.note(id, ++notes, message.slice(0, MAX_NOTE)),
     };
     const attempt: Attempt = new Attempt(plan, owner, slot);
@@ -142,13 +148,16 @@ export class RunManager {
       slot.leave();
     });
     this.changes.announce();
+    this.publish(id, { type: "queued" });
     this.activity.lookSoon();
     return this.get(id);
   }
 
   /** False when the run takes no more messages. */
   steer(id: string, message: string, from?: Caller["kind"]): boolean {
-    return this.attempts.get(id)?.steer(message, from) ?? false;
+    const taken = this.attempts.get(id)?.steer(message, from) ?? false;
+    if (taken) this.publish(id, { type: "steered", message });
+    return taken;
   }
 
   /** Resolves when the run has ended. One that has ended already stays as it is. */
@@ -247,6 +256,7 @@ export class RunManager {
 
   /** The session is going away. Its runs are marked, so that they can be resumed when it is opened again. */
   async close(): Promise<void> {
+    this.closed = true;
     this.activity.stop();
     await Promise.all([...this.attempts.keys()].map((id) => this.stop(id, causes.sessionClosed, "interrupted")));
     await Promise.all(this.runs.filter(({ status }) => status === "waiting").map((run) => endLeftovers(run.sessionId)));
@@ -287,6 +297,13 @@ export class RunManager {
     }
     this.postResult(run);
     this.changes.announce();
+    this.publish(id, { type: "ended" }, run);
+  }
+
+  /** Tells other extensions. During `/reload` progress is dropped, and the rest waits for the new ones. */
+  private publish(id: string, change: RunChange, run = this.get(id)): void {
+    if (this.parent || change.type !== "progress")
+      this.withParent(({ pi }) => announce(pi.events, "run", { ...change, run: publicRun(run) }));
   }
 
   private note(id: string, number: number, message: string): void {
@@ -312,6 +329,7 @@ export class RunManager {
     const state = this.get(id);
     this.states.set(id, { ...state, ...change(state) });
     this.changes.announce();
+    this.publish(id, { type: this.get(id).startedAt === state.startedAt ? "progress" : "started" });
   }
 
   private record(run: RunState): void {
