@@ -142,6 +142,18 @@ describe.skipIf(isNested)("a confined command", () => {
     expect(await succeeded(inside, [...reads(["fresh/server.key"]), "mv private public"])).toEqual([]);
   });
 
+  test("under a denial of all outside the project, reads the toolchains but not the user's folders", async () => {
+    const box = sandbox({
+      "~/Documents/a": "",
+      "~/.tool/a": "",
+      a: "",
+      [USER_POLICY]: policyFile({ external_directory: "deny" }),
+    });
+    const { run } = await confinedIn(box);
+    box.write({ "try.sh": "cat ~/Documents/a 2>/dev/null || cat a ~/.tool/a && echo $?; ls ~/Documents" });
+    expect(await run("sh try.sh")).toMatchObject({ failed: true, output: expect.stringMatching(/^0\nls: /) });
+  });
+
   test("commits, stashes and cleans beside hidden files, and never commits one empty or deleted", async () => {
     const box = repository(
       {

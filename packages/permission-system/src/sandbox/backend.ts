@@ -31,7 +31,7 @@ export interface Backend {
   isAlive(): boolean;
   /** It may write `file`, which is removed after the command. */
   wrap(plan: Plan, file: string): Promise<Wrapping>;
-  /** Where the sandbox has a loopback of its own: passes these ports of the user's on, and no others. */
-  forward?(wanted: (port: number) => boolean, connect: (client: Socket, port: number) => void): Promise<void>;
+  /** Where the sandbox has a loopback of its own: passes on the user's ports that match, and no others. */
+  forward?(patterns: string[], connect: (client: Socket, port: number) => void): Promise<void>;
   close(): void;
 }

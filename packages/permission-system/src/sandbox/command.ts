@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Client } from "./connections.ts";
-import { MARK, UNSET_KEYS } from "./environment.ts";
+import { MARK, unsetKeys } from "./environment.ts";
 import { killMarked, type Sandbox } from "./open.ts";
 import type { Named } from "./plan.ts";
 import { explainRefusals } from "./refusals.ts";
@@ -40,7 +40,7 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
   const variables = { ...sandbox.variables, [MARK]: mark, BASH_ENV: state, PI_COMMAND: command };
   // In a file, since quoting can take a long command past the limit on one argument.
   const lines = [
-    UNSET_KEYS,
+    unsetKeys(),
     `export ${quoted(...Object.entries(variables).map((pair) => pair.join("=")))}`,
     ...setup,
     // If the command is killed, bash would print this whole line.

@@ -1,7 +1,7 @@
 // Decides on the connections that leave one sandbox. Nothing says which command made one, so they share the answers.
 import type { JudgeContext } from "../judge/verdict.ts";
 import type { Backend } from "./backend.ts";
-import { judgeHost, nameOf, type Target } from "./hosts.ts";
+import { allowedPorts, judgeHost, nameOf, type Target } from "./hosts.ts";
 import { type Admit, passOn } from "./proxy.ts";
 
 /** A command that is about to run. */
@@ -72,11 +72,10 @@ export function createConnections(): Connections {
       client.signal?.addEventListener("abort", end);
       // Programs reach localhost without the proxy. So a server of the user's is relayed if it is allowed or named.
       const named = [...running.keys()].flatMap(({ command }) =>
-        [...command.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)),
+        [...command.matchAll(LOCAL_PORT)].map(([, port = ""]) => port),
       );
-      await backend.forward?.(
-        (port) => named.includes(port) || isAllowed({ host: "localhost", port }),
-        (socket, port) => passOn(socket, { host: "localhost", port }, admit),
+      await backend.forward?.([...named, ...allowedPorts("localhost", client.context())], (socket, port) =>
+        passOn(socket, { host: "localhost", port }, admit),
       );
       return end;
     },

@@ -5,6 +5,7 @@ import { readText } from "@pi-kin/prompt-sections/files";
 import { isInside, realPath } from "@pi-kin/prompt-sections/project";
 import { isFolder } from "../disk/paths.ts";
 import type { Backend, Site } from "./backend.ts";
+import { quoted } from "./system.ts";
 
 /** Names a variable that marks each process of a command. Its value starts with the sandbox's name. */
 export const MARK = "PI_SANDBOX";
@@ -19,11 +20,17 @@ const NO_KEY_NAME = "^(GIT_CONFIG_KEY_[0-9]+|.*PUBLI(C|SHABLE)_KEY)$";
 const KEY_VALUE =
   "://[^/@ ]*:[^/@ ]+@|PRIVATE KEY-----|^(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|AIza).{16}";
 
-/** In the shell and not here, since `shellCommandPrefix` can export more. */
-export const UNSET_KEYS = `shopt -s nocasematch; _name='${KEY_NAME}' _plain='${NO_KEY_NAME}' _value='${KEY_VALUE}'
+/** Lines of bash that unset the keys. It matches slowly, so it judges only what `shellCommandPrefix` has added. */
+export function unsetKeys(): string {
+  const keys = removedKeys();
+  const known = ["PWD", "SHLVL", ...Object.keys(process.env)].filter((name) => /^\w+$/.test(name));
+  return `unset -v ${quoted(...keys)} 2>/dev/null
+shopt -s nocasematch; _name='${KEY_NAME}' _plain='${NO_KEY_NAME}' _value='${KEY_VALUE}'
 for _each in $(compgen -e); do
+  case $_each in PI_SESSION_*|PI_MODEL|PI_PROVIDER|PI_REASONING_LEVEL|${known.join("|")}) continue;; esac
   if [[ ($_each =~ $_name && ! $_each =~ $_plain) || \${!_each} =~ $_value ]]; then unset "$_each"; fi
-done; shopt -u nocasematch`;
+done`;
+}
 
 export function removedKeys(): string[] {
   const [name, plain, value] = [KEY_NAME, NO_KEY_NAME, KEY_VALUE].map((source) => new RegExp(source, "i"));

@@ -30,18 +30,19 @@ export function nameOf({ host, port }: Target): string {
   return (port === 80 || port === 443) && !OWN_NAMES.test(host) ? host : `${host}:${port}`;
 }
 
-/** A pattern without a port covers every port. People also paste whole URLs. */
-function matchesHost(written: string, { host, port }: Target): boolean {
-  const pattern = written.trim().toLowerCase();
-  const [, name = "", ports = "*"] = /^(?:\w+:\/\/)?(.*?)\.?(?::([\d*]+))?(?:\/.*)?$/.exec(pattern) ?? [];
-  const isSame = matchesPattern(name, host) || (OWN_NAMES.test(name) && OWN_NAMES.test(host));
-  return isSame && matchesPattern(ports, `${port}`);
+/** Patterns for the ports of a host that need no question. An entry with no port covers all, and may be a whole URL. */
+export function allowedPorts(host: string, { policy, approvals }: JudgeContext): string[] {
+  const approved = approvals().flatMap(({ surface, pattern }) => (surface === "host" ? [pattern] : []));
+  return [...policy.sandbox.allowedHosts, ...approved].flatMap((written) => {
+    const pattern = written.trim().toLowerCase();
+    const [, name = "", ports = "*"] = /^(?:\w+:\/\/)?(.*?)\.?(?::([\d*]+))?(?:\/.*)?$/.exec(pattern) ?? [];
+    return matchesPattern(name, host) || (OWN_NAMES.test(name) && OWN_NAMES.test(host)) ? [ports] : [];
+  });
 }
 
-export function judgeHost(target: Target, { policy, approvals }: JudgeContext): Verdict {
+export function judgeHost(target: Target, context: JudgeContext): Verdict {
   const subject = nameOf(target);
-  const approved = approvals().flatMap(({ surface, pattern }) => (surface === "host" ? [pattern] : []));
-  if ([...policy.sandbox.allowedHosts, ...approved].some((pattern) => matchesHost(pattern, target))) {
+  if (allowedPorts(target.host, context).some((ports) => matchesPattern(ports, `${target.port}`))) {
     return { action: "allow", findings: [{ action: "allow", subject, by: "approved" }] };
   }
   const offer = { surface: "host", pattern: subject, exact: true };

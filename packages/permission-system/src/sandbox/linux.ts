@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import type { Backend, Site } from "./backend.ts";
 import { createMounts } from "./mounts.ts";
 import { findProgram, quoted } from "./system.ts";
@@ -29,7 +30,7 @@ export async function startLinux(site: Site): Promise<Backend> {
     .catch(() => startHolder(bwrap, site, []))
     .catch(refused);
   const enter = ["-t", pid, "-U", "-n", "-p", "--preserve-credentials"];
-  const confine = [...enter, "-m", bwrap, "--unshare-user", "--unshare-ipc", "--cap-drop", "ALL"];
+  const confine = [...enter, "-m", "-i", bwrap, "--unshare-user", "--cap-drop", "ALL"];
   const base = [...confine, "--ro-bind", "/", "/", "--dev", "/dev"];
   const run = (args: string[]) =>
     promisify(execFile)(nsenter, [...base, ...args, "/bin/sh", "-c", ":"], { env: {}, timeout: START_MS });
@@ -85,8 +86,11 @@ export async function startLinux(site: Site): Promise<Backend> {
       writeFileSync(file, `${args.join("\0")}\0`);
       return { ...rest, prefix: `8<${quoted(file)} ${quoted(nsenter, ...base)} --args 8 --chdir "$PWD" --` };
     },
-    async forward(wanted, connect) {
+    async forward(patterns, connect) {
+      const wanted = (port: number): boolean => patterns.some((pattern) => matchesPattern(pattern, `${port}`));
       for (const [port, { stop }] of relays) if (port !== PROXY_PORT && !wanted(port)) stop();
+      // The kernel takes milliseconds to list the ports.
+      if (patterns.length === 0) return;
       const taken = listeningPorts(pid);
       const ports = listeningPorts("self").filter((port) => wanted(port) && !taken.includes(port));
       await Promise.allSettled(ports.map((port) => relay(port, (client) => connect(client, port))));
@@ -105,7 +109,7 @@ async function startHolder(
     return ["--overlay-src", cache, "--overlay", ...layers, cache];
   });
   const args = [
-    ...["--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent", "--info-fd", "1"],
+    ...["--unshare-user", "--unshare-net", "--unshare-ipc", "--unshare-pid", "--die-with-parent", "--info-fd", "1"],
     ...["--dev-bind", "/", "/", "--proc", "/proc", ...overlays],
     ...["/bin/sh", "-c", "echo ready >&2; read line"],
   ];
