@@ -1,21 +1,19 @@
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { answer, isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
-import { realPath } from "@pi-kin/prompt-sections/project";
-import { judgeRead, nameCheck } from "./judge/files.ts";
+import { isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
+import { nameCheck } from "./judge/files.ts";
 import { rulingFor } from "./judge/verdict.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
 import { hookToolCalls } from "./sandbox/pi-private.ts";
 import { closeSandbox } from "./sandbox/state.ts";
 import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
+import { answerOtherPackages, callOf } from "./session/link.ts";
 import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
 import { offerClaudeAllows } from "./views/claude-offer.ts";
 import { showState } from "./views/status.ts";
 import { explain, failed } from "./wording.ts";
 
-const START_WAIT_MS = 3000;
 const SANDBOX_CHECK_MS = 500;
 
 let loading: Promise<typeof import("./session/later.ts")> | undefined;
@@ -25,24 +23,16 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
   let opening: Promise<Session> | undefined;
   const sessionOf = (ctx: ExtensionContext): Promise<Session> => (opening ??= openSession(pi, ctx));
-  let started: ExtensionContext | undefined;
-  // Waiting for the start would hang a package that asks from an earlier `session_start` handler.
-  const startedContext = (): ExtensionContext => {
-    if (!started) throw new Error("the permission guard was asked before its session started");
-    return started;
-  };
-  const start = Promise.withResolvers<void>();
   /** The tools that the model has been told about. */
   const sent = new Set<string>();
   let hideInForcedPrompt: (() => void) | undefined;
 
   moveToolProse(pi);
   hookToolCalls();
+  answerOtherPackages(pi, { url: import.meta.url, sessionOf, later });
   pi.registerFlag(MODE_FLAG, { type: "string", description: `Permission mode: ${MODE_NAMES.join(", ")}` });
 
   pi.on("session_start", async (_event, ctx) => {
-    started = ctx;
-    start.resolve();
     const session = await sessionOf(ctx).catch((error) => warn(ctx, `${error.message} Every tool call is blocked.`));
     if (!session) return;
     showState(session, ctx);
@@ -85,8 +75,8 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     try {
-      const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
-      const result = await (await later()).guardCall(pi, { tool, input }, await sessionOf(ctx), ctx);
+      const call = await callOf(pi, toolName, input);
+      const result = await (await later()).guardCall(pi, call, await sessionOf(ctx), ctx);
       return result.action === "block" ? { block: true, reason: result.reason } : undefined;
     } catch (error) {
       return { block: true, reason: failed(error) };
@@ -134,48 +124,4 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     description: "Cycle the permission mode",
     handler: async (ctx) => (await later()).cycleMode(await sessionOf(ctx), ctx),
   });
-
-  answer(pi.events, "guard", async () => {
-    const { shared } = await sessionOf(startedContext());
-    return { path: ownPath(pi), family: { ...shared, mode: chosenMode(shared) ?? null } };
-  });
-
-  answer(pi.events, "may-start", async (input) => {
-    // The limit frees an asker that holds up our `session_start` by waiting in its own.
-    if (!started) await Promise.race([start.promise, setTimeout(START_WAIT_MS)]);
-    const ctx = startedContext();
-    const session = await sessionOf(ctx);
-    // The run is not the agent's, so stopping the agent does not withdraw the question.
-    const options = { signal: session.closed.signal, asker: "A command or extension" };
-    const result = await (await later()).gate({ tool: { name: "subagent" }, input }, session, ctx, options);
-    return result.action === "run" ? { allowed: true } : { allowed: false, reason: result.reason };
-  });
-
-  answer(pi.events, "child-dialog", async (title) => {
-    const ctx = startedContext();
-    const session = await sessionOf(ctx);
-    // A child passes its own children's dialogs on, and the top session shows them.
-    return session.identity ? {} : (await later()).relayChildQuestion(title, session, ctx);
-  });
-
-  answer(pi.events, "may-read", async (path) => {
-    const ctx = startedContext();
-    const session = await sessionOf(ctx);
-    noteSkills(pi, session);
-    const { action, findings } = judgeRead(path, session.now(), "read");
-    const { by } = findings[0];
-    // A policy that cannot be read may hold a denial.
-    return action === "deny" || by === "unreadable" ? { allowed: false, reason: explain(by) } : { allowed: true };
-  });
-}
-
-/** The path by which Pi knows this extension. It may be a link to this file, or a file that re-exports it. */
-function ownPath(pi: ExtensionAPI): string {
-  // Pi numbers the commands of extensions that chose the same name.
-  const commands = pi
-    .getCommands()
-    .filter(({ name, source }) => source === "extension" && /^permissions(:|$)/.test(name));
-  const paths = commands.map(({ sourceInfo }) => sourceInfo.path);
-  const thisFile = realPath(fileURLToPath(import.meta.url));
-  return (paths.length === 1 ? paths[0] : paths.find((path) => realPath(path) === thisFile)) ?? thisFile;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { comparePrefix } from "@pi-kin/prompt-sections/prefix";
-import { call, extensionSource, scene, until } from "@pi-kin/testkit/vitest";
+import { call, extensionSource, inTurn, scene, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { policyFile, results, USER_POLICY } from "./world.ts";
 
@@ -88,5 +88,44 @@ test.each([undefined, "process"])(
     switched.resolve();
     await until(() => childRequests(s).at(-1).last.startsWith("Denied: `mkdir c`: read-only mode"));
     expect(rpc.events.filter(({ method }) => method === "select")).toHaveLength(1);
+  },
+);
+
+test.each([undefined, "process"])(
+  "a child's child (isolation: %s) shares the top session's approvals and mode, and keeps the rules above it",
+  async (isolation) => {
+    const switched = Promise.withResolvers();
+    const s = await scene({
+      extensions,
+      files: {
+        "~/.pi/agent/agents/careful.md": agent({ bash: { "touch *": "deny" } }).replace(
+          "---\nBe",
+          "subagents: true\n---\nBe",
+        ),
+      },
+      model: inTurn(
+        call("subagent", { agent: "careful", name: "middle", task: "delegate", isolation }),
+        call("subagent", { agent: "general-purpose", name: "inner", task: "work" }),
+        [bash("touch a"), bash("mkdir b")],
+        "inner done",
+        "middle done",
+        bash("mkdir c"),
+        call("subagent", { agent: "careful", task: "delegate", isolation }),
+        call("subagent", { agent: "general-purpose", task: "work" }),
+        () => switched.promise.then(() => bash("mkdir d")),
+      ),
+    });
+    const rpc = s.rpc();
+    const running = rpc.prompt("go");
+    const dialog = await rpc.dialog();
+    expect(dialog.title).toMatch(/inner\] The general-purpose agent asks to use bash\n\$ mkdir b/);
+    rpc.respond(dialog, { value: "Yes, for this session" });
+    await until(() => s.requests.length === 9);
+    await rpc.prompt("/permissions read-only");
+    switched.resolve();
+    await running;
+    expect(results({ requests: [s.requests[3]] }).at(-2)).toMatch(/^Denied: `touch a`.*careful.md/);
+    expect(s.requests[9].last).toMatch(/^Denied: `mkdir d`: read-only mode/);
+    expect(["a", "b", "c", "d"].map((name) => existsSync(s.path(name)))).toEqual([false, true, true, false]);
   },
 );

@@ -14,6 +14,7 @@ test("at 60×20 the diff scrolls, the choices stay in place, and hotkeys answer"
   const s = await scene({
     extensions: [guard, extensionSource("cache-inspector")],
     model: inTurn(
+      bash("touch first"),
       bash("ls && node -p 1"),
       bash("node -p 2"),
       call("write", { path: ".pi/settings.json", content: "{}" }),
@@ -26,7 +27,9 @@ test("at 60×20 the diff scrolls, the choices stay in place, and hotkeys answer"
   await terminal.waitFor("[permissions: default]");
   await terminal.submit("go");
 
-  const command = await terminal.answer("Yes, once", "e");
+  // The first dialog also offers the sandbox, on a machine that has one.
+  await terminal.answer("Yes, once", "y");
+  const command = await terminal.answer("(node -p 1)", "e");
   expect(command).toContain(
     [
       "─ The main agent asks to run a command ─────────────────────",
@@ -57,7 +60,7 @@ test("at 60×20 the diff scrolls, the choices stay in place, and hotkeys answer"
   expect(end).toContain("a Accept all edits");
   terminal.press("a");
   await terminal.waitFor(/all written.*%\] \[permissions: accept-edits\]/s);
-  expect(results(s).slice(0, 3)).toEqual([expect.stringMatching(/1\n$/), "2\n", expect.stringMatching(/Leave it\.$/)]);
+  expect(results(s).slice(1, 4)).toEqual([expect.stringMatching(/1\n$/), "2\n", expect.stringMatching(/Leave it\.$/)]);
   expect(readFileSync(s.path("other.txt"), "utf8")).toBe(content);
 
   terminal.press("M-m", "M-m");

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { ask, warn } from "@pi-kin/prompt-sections";
+import { warn } from "@pi-kin/prompt-sections";
 import { type Call, judge } from "../judge/call.ts";
 import { FILE_TOOLS, shellCommandOf } from "../judge/tools.ts";
 import type { Verdict } from "../judge/verdict.ts";
@@ -53,14 +53,14 @@ interface Outcome<Sandbox> extends Judgement<Sandbox> {
 
 /** Judges a call, asks if need be, and records the decision. */
 export async function gate<Sandbox>(
-  given: Call,
+  call: Call,
   session: Session,
   ctx: ExtensionContext,
   options: GateOptions<Sandbox> = {},
 ): Promise<GateResult<Sandbox>> {
-  const events = eventsOf(given, session, ctx);
+  const events = eventsOf(call, session, ctx);
   try {
-    const request = { ...options, call: await withResumedAgent(given, session), session, ctx, events };
+    const request = { ...options, call, session, ctx, events };
     const result = await settle(request);
     log(request, result);
     events.decided(result.verdict, resolutionOf(result), !result.blocked);
@@ -85,15 +85,6 @@ function resolutionOf({ outcome, verdict, lasts }: Outcome<unknown>): Resolution
   if (outcome === "allowed") return allowedBy(verdict);
   if (outcome === "approved") return lasts ? "user_approved_for_session" : "user_approved";
   return ({ denied: "policy_deny", declined: "user_denied", unanswered: "confirmation_unavailable" } as const)[outcome];
-}
-
-/** A `resume` names a run, and the rules name agents. */
-async function withResumedAgent(call: Call, { events }: Session): Promise<Call> {
-  const { resume } = call.input;
-  if (call.tool.name !== "subagent" || typeof resume !== "string" || !resume.trim()) return call;
-  const agent = await ask(events, "run-agent", resume);
-  if (agent.status === "failed") throw new Error(agent.problem);
-  return agent.status === "answered" && agent.value !== null ? { ...call, resumedAgent: agent.value } : call;
 }
 
 async function withoutAsking<Sandbox>({ call, session, ctx, decide }: Request<Sandbox>): Promise<Outcome<Sandbox>> {

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { basename, dirname, sep } from "node:path";
 import {
   type EventBus,
   type ExtensionAPI,
@@ -6,6 +7,7 @@ import {
   getAgentDir,
   getDocsPath,
   getExamplesPath,
+  getPackageDir,
   getReadmePath,
 } from "@earendil-works/pi-coding-agent";
 import { ask, type Identity, isTrusted, warn } from "@pi-kin/prompt-sections";
@@ -59,7 +61,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
     startedIn: identity?.parentCwd,
     home: homedir(),
     agentDir: getAgentDir(),
-    freeFolders: [getDocsPath(), getExamplesPath(), getReadmePath(), ...(identity?.ownFolders ?? [])],
+    freeFolders: [...piFolders(), ...(identity?.ownFolders ?? [])],
   });
   const policyNow = followPolicy({
     workspace,
@@ -89,6 +91,18 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext): Prom
       return { workspace, policy, mode, approvals: () => Object.values(folders).flatMap(readApprovals) };
     },
   };
+}
+
+/** Pi's docs and, where it is installed as packages, its code. A compiled Pi's folder may hold anything. */
+function piFolders(): string[] {
+  const own = getPackageDir();
+  const packages = basename(dirname(own)) === "@earendil-works" ? dirname(own) : own;
+  return [
+    getDocsPath(),
+    getExamplesPath(),
+    getReadmePath(),
+    ...(own.split(sep).includes("node_modules") ? [packages] : []),
+  ];
 }
 
 function ownShared(pi: ExtensionAPI, ctx: ExtensionContext, workspace: Workspace): SharedApprovals {

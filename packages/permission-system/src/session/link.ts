@@ -1,0 +1,84 @@
+// What the guard answers other packages, and what it asks them.
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { answer, ask } from "@pi-kin/prompt-sections";
+import { realPath } from "@pi-kin/prompt-sections/project";
+import type { Call } from "../judge/call.ts";
+import { judgeRead } from "../judge/files.ts";
+import { explain } from "../wording.ts";
+import { noteSkills, type Session } from "./session.ts";
+import { chosenMode } from "./shared-approvals.ts";
+
+const START_WAIT_MS = 3000;
+
+interface Guard {
+  /** Of the extension's entry file. */
+  url: string;
+  sessionOf(ctx: ExtensionContext): Promise<Session>;
+  later(): Promise<typeof import("./later.ts")>;
+}
+
+export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, later }: Guard): void {
+  let ctx: ExtensionContext | undefined;
+  const start = Promise.withResolvers<void>();
+  pi.on("session_start", (_event, context) => {
+    ctx = context;
+    start.resolve();
+  });
+  // Waiting for the start would hang a package that asks from an earlier `session_start` handler.
+  const started = async (): Promise<[Session, ExtensionContext]> => {
+    if (!ctx) throw new Error("the permission guard was asked before its session started");
+    return [await sessionOf(ctx), ctx];
+  };
+
+  answer(pi.events, "guard", async () => {
+    const [{ shared }] = await started();
+    return { path: ownPath(pi, url), family: { ...shared, mode: chosenMode(shared) ?? null } };
+  });
+
+  answer(pi.events, "may-read", async (path) => {
+    const [session] = await started();
+    noteSkills(pi, session);
+    const { action, findings } = judgeRead(path, session.now(), "read");
+    const { by } = findings[0];
+    // A policy that cannot be read may hold a denial.
+    return action === "deny" || by === "unreadable" ? { allowed: false, reason: explain(by) } : { allowed: true };
+  });
+
+  answer(pi.events, "may-start", async (input) => {
+    // Extensions start runs as soon as subagents is ready, which may be before our turn in `session_start`.
+    if (!ctx) await Promise.race([start.promise, setTimeout(START_WAIT_MS)]);
+    const [session, context] = await started();
+    // The run is not the agent's, so stopping the agent does not withdraw the question.
+    const options = { signal: session.closed.signal, asker: "A command or extension" };
+    const result = await (await later()).gate(await callOf(pi, "subagent", input), session, context, options);
+    return result.action === "run" ? { allowed: true } : { allowed: false, reason: result.reason };
+  });
+
+  answer(pi.events, "child-dialog", async (title) => {
+    const [session, context] = await started();
+    // A child passes its own children's dialogs on, and the top session shows them.
+    return session.identity ? {} : (await later()).relayChildQuestion(title, session, context);
+  });
+}
+
+/** A tool call with all that the judge needs to know. A `resume` names a run, and the rules name agents. */
+export async function callOf(pi: ExtensionAPI, toolName: string, input: Call["input"]): Promise<Call> {
+  const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
+  if (toolName !== "subagent" || typeof input.resume !== "string" || !input.resume.trim()) return { tool, input };
+  const agent = await ask(pi.events, "run-agent", input.resume);
+  if (agent.status === "failed") throw new Error(agent.problem);
+  return { tool, input, resumedAgent: (agent.status === "answered" && agent.value) || undefined };
+}
+
+/** The path by which Pi knows this extension. It may be a link to our file, or a file that re-exports it. */
+function ownPath(pi: ExtensionAPI, url: string): string {
+  // Pi numbers the commands of extensions that chose the same name.
+  const commands = pi
+    .getCommands()
+    .filter(({ name, source }) => source === "extension" && /^permissions(:|$)/.test(name));
+  const paths = commands.map(({ sourceInfo }) => sourceInfo.path);
+  const file = realPath(fileURLToPath(url));
+  return (paths.length === 1 ? paths[0] : paths.find((path) => realPath(path) === file)) ?? file;
+}
