@@ -2,10 +2,9 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "@pi-kin/prompt-sections";
-import { isLive } from "../data/run.ts";
 import type { Host } from "../parent/lifecycle.ts";
 import { managerOf } from "../parent/open.ts";
-import { type Action, isAside } from "../views/actions.ts";
+import { type Action, canStop, isAside } from "../views/actions.ts";
 import { showList } from "../views/list.ts";
 import { chooseAction, chooseRun } from "../views/menus.ts";
 import { isInForeground } from "../views/tree.ts";
@@ -51,7 +50,7 @@ export async function manageRuns(host: Host, args: string, ctx: ExtensionContext
 export async function showAside(host: Host, id: string, ctx: ExtensionContext): Promise<void> {
   const manager = managerOf(host);
   await withoutWidget(manager, () => view(id, { host, ctx, sent: [] }, "cancel"));
-  if (isLive(manager.get(id)) && !host.parent.gone.aborted) await manager.stopForUser(id);
+  if (canStop(manager.get(id)) && !host.parent.gone.aborted) await manager.stopForUser(id);
 }
 
 export function sendToBackground({ manager }: Host, ctx: ExtensionContext): void {

@@ -57,8 +57,8 @@ export async function askAside(host: Host, question: string, ctx: ExtensionConte
 }
 
 function keepLatestAnswer({ manager }: Host, ctx: ExtensionContext): void {
-  const answered = manager?.runs.findLast(canKeep);
-  if (answered) manager?.redirect(answered.id, "conversation");
+  const asked = manager?.runs.findLast(({ startedBy, readOnly }) => startedBy === "user" && readOnly);
+  if (asked && canKeep(asked)) manager?.redirect(asked.id, "conversation");
   else refuse(ctx, "There is no answer to keep. Ask with /btw question.");
   if (!ctx.hasUI) manager?.deliver({ only: "conversation" });
 }

@@ -14,6 +14,7 @@ export async function startForUser(
   ctx: ExtensionContext,
 ): Promise<RunState | undefined> {
   try {
+    if (ctx.modelRegistry.getAvailable().length === 0) throw new Error("No model is available. Use /login first.");
     return await start(host, request, { kind: "user", resultTo });
   } catch (error) {
     // Some refusals end by telling the model which arguments to call with.

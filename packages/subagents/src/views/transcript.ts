@@ -1,6 +1,6 @@
 // A child's transcript, drawn with the components that Pi draws its own with.
 
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
 import {
   AssistantMessageComponent,
@@ -44,7 +44,7 @@ export class Transcript {
 
   /** Takes in what the child has written since the last call. False when the file is gone. */
   read({ transcript, ownOffset }: RunState): boolean {
-    const size = statSync(transcript, { throwIfNoEntry: false })?.size;
+    const size = existsSync(transcript) ? statSync(transcript, { throwIfNoEntry: false })?.size : undefined;
     if (size === this.size) return size !== undefined;
     this.size = size;
     for (const entry of readEntries(transcript, ownOffset).filter(({ id }) => !this.seen.has(id))) {

@@ -66,7 +66,7 @@ export function showViewer(
         const body = [about, ...lines, ...endLines(run, { exists, unheard, theme, width })];
         const head = [
           ` ${runLine(run, theme, width - 1, { total: history.spent(run) })}`,
-          ...workLines(run, theme, width),
+          ...workLines(run, theme, width - 1).map((line) => ` ${line}`),
         ];
         const hints = (scrolls: boolean): string[] =>
           hintLines(

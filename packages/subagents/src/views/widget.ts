@@ -85,12 +85,13 @@ function terminalLines(manager: RunManager, theme: Theme, width: number, height:
 function runLines(runs: RunState[], paint: Paint, width: number, most = ROWS): string[] {
   if (runs.length === 0) return [];
   const more = runs.length > most ? `and ${runs.length - most} more · ` : "";
+  const hint = runs.some(isLive) ? "to follow, steer or stop" : "to read it before the model stops";
   return [
     ...treeOf(runs)
       .slice(0, most)
       .map((row) => ` ${treeLine(row, paint, width - 1)}`),
     ...whyQueued(runs, paint, width),
-    paint.fg("dim", `   ${more}/subagents to follow, steer or stop`.slice(0, width)),
+    paint.fg("dim", `   ${more}/subagents ${hint}`.slice(0, width)),
   ];
 }
 
