@@ -75,8 +75,10 @@ export function addContextFiles(pi: ExtensionAPI, source: Source<readonly Contex
 /** Puts Pi's tool list and guidelines after the inherited layer. Any number of packages may apply it. */
 export function moveToolProse(pi: ExtensionAPI): void {
   pi.on("context_with_system", ({ messages }) => {
-    const [head, ...rest] = messages;
-    if (head?.role !== "system" || !head.sections) return undefined;
+    // A message that joined the session before its first prompt comes before the head in Pi's transcript.
+    const head = messages.find((message) => message.role === "system");
+    const rest = messages.filter((message) => message !== head);
+    if (!head?.sections) return undefined;
     // A section that only a later patch brings gets an empty place here, for models whose patches fold into the head.
     const names = messages.flatMap((message) => (message.role === "system" ? Object.keys(message.sections ?? {}) : []));
     const sections = Object.fromEntries(inLayerOrder(names).map((name) => [name, head.sections?.[name] ?? ""]));
@@ -133,11 +135,14 @@ function editPrompt(
   pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
     pending = { options, editForced: await edit(ctx, options) };
   });
-  pi.on("agent_start", () => {
+  function apply(): undefined {
     const forced = pending?.options.forceSystemPrompt;
     if (pending?.editForced && forced !== undefined) pending.options.forceSystemPrompt = pending.editForced(forced);
     pending = undefined;
-  });
+  }
+  pi.on("agent_start", apply);
+  // A fork that starts before the session's first request has its prompt built with no `agent_start`.
+  pi.on("context_with_system", apply);
 }
 
 type ForcedEdit = ((forced: string) => string) | undefined;

@@ -1,0 +1,89 @@
+import { call, until } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { poolFor } from "../src/queue/pools.ts";
+import { count, delegate, gate, hang, story } from "./support.ts";
+
+const files = { "big.txt": "A line of a long file.\n".repeat(1500) };
+const readBig = call("read", { path: "big.txt" });
+const explore = (task) => delegate(task, { agent: "explore" });
+const isTiny = (request) => request.body.max_tokens === 1 && request.text.length < 100;
+
+test("llama.cpp gets one tiny request before the parent's return, only where it helps, and it may fail", async () => {
+  const steps = [explore("short"), readBig, delegate("fork"), [explore("alpha"), explore("beta")], "Back."];
+  const s = await story({
+    files,
+    ownedBy: "llamacpp",
+    replies: { parent: (request) => (isTiny(request) ? { error: { status: 500, message: "no" } } : steps.shift()) },
+  });
+  expect(await s.print("go")).toEqual({ code: 0, stdout: "Back.\n", stderr: "" });
+  expect(s.requests.filter(isTiny).map(({ index }) => index)).toEqual([s.from("beta")[0].index + 1]);
+  expect(s.lookups).toEqual(["/v1/models"]);
+});
+
+test("vLLM runs children at once, and gets no tiny request", async () => {
+  const both = () => until(() => s.from("alpha").length && s.from("beta").length).then(() => "Together.");
+  const s = await story({
+    files,
+    ownedBy: "vllm",
+    replies: { parent: [readBig, [explore("alpha"), explore("beta")]], alpha: both, beta: both },
+  });
+  await s.print("go");
+  expect([count(s.requests.at(-1).text, "Together."), s.requests.filter(isTiny)]).toEqual([2, []]);
+});
+
+test.each([
+  ["sglang", "m", 8],
+  ["library", "gpt-oss:120b-cloud", 8],
+  ["library", "glm-4.7:cloud", 8],
+  ["library", "qwen3:8b", 1],
+  ["llamacpp", "m", 1],
+  ["", "m", 1],
+])("a local server that says %j runs %s in %i slots", (name, id, slots) => {
+  expect(poolFor({ provider: "p", id, baseUrl: "http://localhost:8000/v1" }, {}, name).slots).toBe(slots);
+});
+
+test("siblings finish before their results wake the parent, but a question goes first", async () => {
+  const background = (...tasks) => tasks.map((task) => delegate(task, { background: true }));
+  const slowly = (reply) => () => new Promise((resolve) => setTimeout(resolve, 500, reply));
+  const s = await story({
+    replies: {
+      parent: [background("alpha", "beta", "gamma"), "Started.", "Read.", background("delta", "omega"), "Started."],
+      beta: slowly("BETA_ANSWER"),
+      delta: [call("ask_parent", { question: "WHICH" })],
+      omega: hang,
+    },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("go");
+  await until(() => s.from("parent").length === 3);
+  expect(s.from("parent")[2].last).toMatch(/ALPHA_ANSWER[\s\S]*BETA_ANSWER[\s\S]*GAMMA_ANSWER/);
+  await rpc.prompt("more");
+  const woken = await until(() => s.from("parent").find(({ last }) => last.includes("WHICH")));
+  expect(woken.index).toBe(s.from("delta")[0].index + 1);
+});
+
+test("a change to maxConcurrent reaches a run that is queued", async () => {
+  const first = gate("ALPHA_ANSWER");
+  const s = await story({ replies: { parent: [[delegate("alpha"), delegate("beta")]], alpha: first } });
+  const printing = s.print("go");
+  await until(() => s.from("alpha").length);
+  expect(s.from("beta")).toEqual([]);
+  s.write({ "~/.pi/agent/subagents.json": '{ "maxConcurrent": 2 }' });
+  await until(() => s.from("beta").length);
+  first.open();
+  expect((await printing).code).toBe(0);
+});
+
+test("when a long fork has cost the parent its prompt, the user is told the flag once", async () => {
+  const long = () => Array.from({ length: 17 }, (_, n) => call("read", { path: `gone${n}` }));
+  const lost = (reply) => ({ ...reply, usage: { input: 14_000, cacheRead: 0 } });
+  const s = await story({
+    ownedBy: "llamacpp",
+    replies: {
+      parent: [delegate("alpha"), lost({ calls: [delegate("beta")] }), lost({ text: "Back." })],
+      alpha: long(),
+      beta: long(),
+    },
+  });
+  expect((await s.print("go")).stderr).toMatch(/^Warning: [^\n]*--ctx-checkpoints 128[^\n]*\n$/);
+});
