@@ -9,6 +9,16 @@ export default defineConfig({
     projects: [
       { test: { name: "fast", exclude: [...exclude, "**/*.slow.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 } },
       { test: { name: "slow", include: ["**/*.slow.test.ts"], exclude, testTimeout: 600_000, hookTimeout: 600_000 } },
+      {
+        test: {
+          name: "bundle",
+          include: ["packages/subagents/test/*.test.ts"],
+          exclude: [...exclude, "**/*.slow.test.ts"],
+          env: { PI_KIN_ENTRY: "dist/extension.ts" },
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
     ],
   },
 });

@@ -6,7 +6,10 @@ import { ensureToolchain, root } from "./toolchain.mjs";
 const TASKS = {
   start: [["node", "scripts/demo/main.ts"]],
   test: [["biome", "check", "--error-on-warnings"], ["tsc"], ["vitest", "run", "--project", "fast"]],
-  "test:slow": [["vitest", "run", "--project", "slow"]],
+  "test:slow": [
+    ["node", "scripts/build.ts"],
+    ["vitest", "run", "--project", "slow", "--project", "bundle"],
+  ],
   build: [["node", "scripts/build.ts"]],
   pack: [["node", "scripts/pack.ts"]],
   bench: [
