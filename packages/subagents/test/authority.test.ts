@@ -239,10 +239,9 @@ test("tools that the user switched off stay off for an agent file, and for a run
   await s.print("two", { args: ["-c", "--tools", "read,subagent"] });
   await s.print("three", { args: ["--tools", "-bash"] });
   await s.print("three", { args: ["--no-builtin-tools"] });
-  const tries = [...s.from("alpha"), ...s.from("beta")].filter(({ messages }) =>
-    messages.at(-2)?.calls.includes("bash"),
-  );
-  expect(tries.map(({ last }) => last)).toEqual(Array(3).fill(expect.stringMatching(/not found|not allowed/)));
+  expect(s.from("alpha").at(-1).last).toContain("bash is not allowed");
+  expect(s.from("beta")).toEqual([]);
+  expect(s.from("parent").filter(({ last }) => last.startsWith('The agent "shell" cannot run'))).toHaveLength(2);
   expect(existsSync(s.path("made"))).toBe(false);
 });
 

@@ -76,7 +76,7 @@ test("a change to maxConcurrent reaches a run that is queued", async () => {
 
 test("when a long fork has cost the parent its prompt, the user is told the flag once", async () => {
   const long = () => Array.from({ length: 17 }, (_, n) => call("read", { path: `gone${n}` }));
-  const lost = (reply) => ({ ...reply, usage: { input: 14_000, cacheRead: 0 } });
+  const lost = (reply) => ({ ...reply, usage: { prompt: 14_000, cached: 0 } });
   const s = await story({
     ownedBy: "llamacpp",
     replies: {

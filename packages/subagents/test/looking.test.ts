@@ -27,7 +27,8 @@ test("readOnly holds on resume and keeps the prefix, and each result says what t
     expect(results(s.from(who).at(-1)).slice(-4)).toEqual([
       expect.stringContaining("write is not allowed"),
       expect.stringContaining("bash is not allowed"),
-      expect.stringContaining("./a.txt:1:needle"),
+      // A plain fork never had grep, and readOnly only takes away.
+      expect.stringContaining(who === "alpha" ? "./a.txt:1:needle" : "bash is not allowed"),
       expect.stringMatching(/This would work: read\({"path":"a.txt"}\)$/),
     ]);
   }

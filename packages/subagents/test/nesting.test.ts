@@ -28,7 +28,10 @@ test.each([undefined, "process"])(
             delegate("x", { agent: "plan" }),
           ],
         ],
-        beta: [[call("write", { path: "made", content: "" }), call("bash", { command: "touch made" }), delegate("x")]],
+        beta: [
+          [call("write", { path: "made", content: "" }), call("bash", { command: "touch made" }), delegate("x")],
+          "BETA_ANSWER",
+        ],
         omega: [delegate("x")],
       },
     });
@@ -67,7 +70,7 @@ test("a child's fork sends all of that child's request first", async () => {
 });
 
 test("a budget covers descendants, they count towards the totals, and they stop with their parent", async () => {
-  const usage = { input: 100_000, output: 0, cacheRead: 0 }; // $0.30
+  const usage = { prompt: 100_000, cached: 0 }; // $0.30
   let n = 0;
   const costly = () => ({ usage, calls: [call("bash", { command: `echo ${n++}` })] });
   const stop = () => until(() => s.from("delta").length).then(() => call("steer_subagent", { id: "g", stop: true }));

@@ -1,10 +1,10 @@
-import { call } from "@pi-kin/testkit/vitest";
+import { call, extensionSource } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { delegate, holds, MCP, results, story, subagents, THIRD_PARTY } from "./support.ts";
 
 test("Pi still has the private parts that src/pi/private.ts uses", async () => {
   const probe = `import { DefaultResourceLoader } from "@earendil-works/pi-coding-agent";
-    import { sessionOf } from ${JSON.stringify(subagents.replace("index.ts", "pi/private.ts"))};
+    import { sessionOf } from ${JSON.stringify(extensionSource("subagents").replace("index.ts", "pi/private.ts"))};
     export default (pi) => pi.on("session_start", (_, ctx) => {
       const session = sessionOf(pi);
       const runtime = session?.resourceLoader.getExtensions().runtime ?? {};
@@ -14,12 +14,14 @@ test("Pi still has the private parts that src/pi/private.ts uses", async () => {
         "DefaultResourceLoader.loadFinalExtensionSet exists": "loadFinalExtensionSet" in DefaultResourceLoader.prototype,
         "AgentSession counts prompts in preflight": session?._promptPreflightCount === 0,
         "SessionManager keeps its file in plain fields": ["persist", "flushed", "sessionFile", "sessionDir"].every((field) => field in ctx.sessionManager),
+        "AgentSession builds its prompt with these": ["_currentBaseSystemPromptOptions", "_preparePromptAndToolLoadout", "_runSystemPromptOptions"].every((name) => name in session),
+        "SessionManager saves once _hasConversation": "_hasConversation" in ctx.sessionManager,
         "the runtime queues providers": ["Provider", "NativeProvider", "VirtualModel"].every((kind) => ("pending" + kind + "Registrations") in runtime),
       }));
     })`;
   const s = await story({ files: { "~/probe.ts": probe }, extensions: ["~/probe.ts"] });
   const found = Object.entries(JSON.parse((await s.print("go")).stderr));
-  expect(found).toHaveLength(6);
+  expect(found).toHaveLength(8);
   expect(found.filter(([, holds]) => !holds).map(([what]) => what)).toEqual([]);
 });
 

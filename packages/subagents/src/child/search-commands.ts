@@ -21,6 +21,8 @@ const HARMLESS: Record<string, (option: string) => boolean> = {
   find: (option) => FIND_OPTIONS.test(option),
 };
 
+const HAS_RISKY_OPTIONS = ["rg", "find"];
+
 /** Whether the line runs only `commands`, in ways that cannot write a file or start another program. */
 export function onlySearches(line: string, commands: string[]): boolean {
   const parts = split(line.trim());
@@ -29,7 +31,11 @@ export function onlySearches(line: string, commands: string[]): boolean {
       const isHarmless = program && commands.includes(program.text) && HARMLESS[program.text];
       return (
         isHarmless &&
-        args.every((word) => !mayBecomeOption(word) && (!word.text.startsWith("-") || isHarmless(word.text)))
+        args.every(
+          (word) =>
+            !(HAS_RISKY_OPTIONS.includes(program.text) && mayBecomeOption(word)) &&
+            (!word.text.startsWith("-") || isHarmless(word.text)),
+        )
       );
     }),
   );

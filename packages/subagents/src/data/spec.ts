@@ -48,9 +48,9 @@ export interface Spec {
  * - `added-call`: as the result of a call that we add, when no call started the run.
  * - `user-message`: as a user message after that turn and its results.
  */
-export type BriefAs = "own-turn" | "tool-result" | "added-call" | "user-message";
+type BriefAs = "own-turn" | "tool-result" | "added-call" | "user-message";
 
-export interface Nesting {
+interface Nesting {
   /** 2 for a child's child. */
   depth: number;
   /** The top session, whose cache routing key the whole tree shares. */

@@ -14,6 +14,7 @@ import { readRequest } from "../declarations.ts";
 import { findFolder } from "../pi/folders.ts";
 import type { Parent } from "../pi/parent.ts";
 import { hasGuard, setupOf } from "../pi/parent.ts";
+import { keepSession } from "../pi/private.ts";
 import { discover } from "../pi/resources.ts";
 import { choose, findAgent, limitsOf } from "../resolve/choices.ts";
 import { readOnlyGrant, regrant } from "../resolve/grants.ts";
@@ -39,6 +40,7 @@ export async function start(host: Host, asked: RunRequest, caller: Caller): Prom
   // A tool call has been through Pi's validation and the guard already.
   const request = caller.callId ? asked : await admit(parent, asked);
   if (!request.task.trim()) throw new Error(refusals.emptyTask);
+  if (caller.resultTo !== "caller") keepSession(parent.session);
   const manager = managerOf(host);
   return request.resume
     ? resume(parent, manager, { ...request, resume: request.resume }, caller)
@@ -61,7 +63,11 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
   const named = request.agent ? findAgent(agents, request.agent) : undefined;
   const agent = named && (caller.changeAgent?.(named) ?? named);
   if (above) checkMayStart(above, agent, agents);
-  if ([...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some((name) => /^mcp|[*/]/i.test(name))) {
+  if (
+    [...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some(
+      (name) => /^mcp|[*/]/i.test(name) || isConnecting(parent, name),
+    )
+  ) {
     await atMost(MCP_WAIT_MS, Promise.allSettled(parent.pi.getPendingNamespaces().map(({ ready }) => ready)));
   }
   const snapshot = await takeSnapshot(parent, caller);
@@ -190,10 +196,17 @@ function askedBy(
 
 async function readKnowledge(parent: Parent, agent: Agent | undefined): Promise<Knowledge> {
   const { agentDir, project, warn } = parent;
+  // Awaited with no agent too, so that siblings join the queue in the order of their calls.
+  const { skills } = await discover(parent);
   return {
     memory: agent && readMemory(agent, { agentDir, root: project.root }, warn),
-    skills: agent ? preloadSkills(agent, (await discover(parent)).skills, warn) : [],
+    skills: agent ? preloadSkills(agent, skills, warn) : [],
   };
+}
+
+/** Copilot's files name a whole MCP server by its bare name. */
+function isConnecting({ pi }: Parent, server: string): boolean {
+  return pi.getPendingNamespaces().some(({ namespace }) => namespace.name === `mcp__${server.replaceAll("-", "_")}`);
 }
 
 /** Adds a suffix while another unfinished run has the name. */

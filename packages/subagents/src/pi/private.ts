@@ -207,6 +207,11 @@ export function wrapTool(
   tool.execute = around(tool.execute.bind(tool));
 }
 
+/** Has Pi save a session that holds no prompt yet, which it otherwise keeps in memory only. */
+export function keepSession(session: AgentSession | undefined): void {
+  if (session) Object.assign(session.sessionManager, { _hasConversation: () => true });
+}
+
 /** Whether a prompt is on its way through `input` handlers. With no session, it cannot be known. */
 export function isPreparingPrompt(session: AgentSession | undefined): boolean {
   return Boolean((session as unknown as { _promptPreflightCount?: number } | undefined)?._promptPreflightCount);
