@@ -218,9 +218,9 @@ describe("only what a child changed is its work", () => {
   test("a nested repository with no commit is left out, in the parent and in the child", async () => {
     const r = repository();
     r.sh("git init -q theirs; touch theirs/x");
-    const { tree, changes, worktreeNote } = await r.run("git init -q own; touch own/x b.txt");
+    const { tree, changes, worktreeNote } = await r.run("git init -q dist; touch dist/x b.txt");
     expect([tree.missing, changes]).toEqual([["theirs/"], "A b.txt"]);
-    expect(worktreeNote).toMatch(/kept at .* because it holds .*: own\/$/);
+    expect(worktreeNote).toMatch(/kept at .* because it holds .*: dist\/$/);
   });
 
   test("a stopped checkout ends at once, and leaves nothing", async () => {

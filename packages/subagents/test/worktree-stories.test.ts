@@ -27,7 +27,6 @@ test("a child runs the project's tests, after a setup that no untrusted project 
       ...settings({ worktreeSetup: "printf BUILT > built.txt" }),
       ".pi/subagents.json": '{ "worktreeSetup": "touch ~/untrusted" }',
       ".worktreeinclude": ".env\n",
-      "test.js": `console.log(require("dep"), ...[".env", "built.txt"].map((name) => require("fs").readFileSync(name, "utf8")))`,
     },
   );
   s.write({ "node_modules/dep/index.js": "module.exports = 'DEP'", ".env": "ENV", "build/out": "" });
@@ -65,4 +64,36 @@ test("checkouts that Esc or kill -9 cuts short are not work, and the run can be 
   rmSync(s.path("~/hold"));
   await s.print("back");
   expect(results(s.from("alpha")[1]).at(-1)).toBe("a\nz\n");
+});
+
+test("the user reads a run's diff and applies it, is asked about a conflict, and discards", async () => {
+  const s = await repository({
+    parent: [[inTree("alpha"), inTree("beta")], "All done."],
+    alpha: [bash("echo from alpha >> a.txt")],
+    beta: [bash("echo from beta > z.txt")],
+  });
+  const terminal = await s.terminal({ columns: 60 });
+  await terminal.submit("go");
+  expect(await terminal.waitFor("All done.")).toMatch(/pi-kin\/alpha-\w+ · 1 file \+1 -0/);
+  await terminal.submit("/subagents diff alpha");
+  await terminal.waitFor(/a.txt\n @@.*\n {2}a\n \+from alpha/);
+  terminal.press("a");
+  await terminal.waitFor("Applied pi-kin/alpha");
+  expect([s.git("status", "--short"), readFileSync(s.path("a.txt"), "utf8")]).toEqual([" M a.txt", "a\nfrom alpha\n"]);
+
+  s.write({ "z.txt": "mine\n" });
+  await terminal.submit("/subagents diff beta");
+  await terminal.waitFor("a apply");
+  terminal.press("a");
+  await terminal.waitFor("conflict with it in z.txt");
+  terminal.press("Escape");
+  await until(() => !terminal.screen().includes("conflict with it"));
+  await terminal.submit("/subagents diff beta");
+  await terminal.waitFor("x discard");
+  terminal.press("x");
+  await terminal.waitFor("Discard its work?");
+  terminal.press("Enter");
+  const screen = await terminal.waitFor("Discarded pi-kin/beta");
+  expect(screen).toMatch(/\+1 -0 · applied[\s\S]*\+1 -1 · discarded/);
+  expect([readFileSync(s.path("z.txt"), "utf8"), s.git("branch", "--list", "pi-kin/*")]).toEqual(["mine\n", ""]);
 });

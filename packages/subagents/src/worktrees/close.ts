@@ -30,8 +30,9 @@ export async function closeWorktree(worktree: Worktree, waiting: boolean): Promi
     : await close(worktree, closing).catch(({ message }: Error) =>
         closing.notes.length > 0 ? worktreeNotes.unremoved(message) : worktreeNotes.unsaved(message),
       );
-  const notes = [...closing.notes, ...(whyKept ? [worktreeNotes.kept(worktree.path, whyKept)] : [])];
-  return { worktreeNote: notes.join("\n"), work: closing.work, treeKept: whyKept ? true : undefined };
+  const treeKept = whyKept && existsSync(worktree.path) ? true : undefined;
+  if (whyKept) closing.notes.push(treeKept ? worktreeNotes.kept(worktree.path, whyKept) : worktreeNotes.gone(whyKept));
+  return { worktreeNote: closing.notes.join("\n"), work: closing.work, treeKept };
 }
 
 /** Returns why the tree stays, if it does. */
@@ -65,15 +66,13 @@ async function close(worktree: Worktree, closing: Closing): Promise<string | und
   const submodules = Object.entries(await filledSubmodules(at))
     .filter(([folder, state]) => !state || state !== record?.submodules?.[folder])
     .map(([folder]) => folder);
-  const unsaved = [...nested, ...submodules, ...ignored];
-  const precious = unsaved.filter((file) => !REBUILDABLE.test(file));
+  const precious = [...nested, ...submodules, ...ignored.filter((file) => !REBUILDABLE.test(file))];
   const stray = await strayCommit(at, closing, left, commit);
-  if (precious.length > 0 || stray) {
-    return stray ? worktreeNotes.strayCommit(stray) : worktreeNotes.uncommittable(precious);
-  }
+  if (stray) return worktreeNotes.strayCommit(stray);
+  if (precious.length > 0) return worktreeNotes.uncommittable(precious);
   await removeTree(worktree);
   if (!changed && !earlier) removeRecord(worktree.path);
-  const dropped = new Set(unsaved.map((file) => REBUILDABLE.exec(file)?.[0] ?? file));
+  const dropped = new Set(ignored.map((file) => REBUILDABLE.exec(file)?.[0] ?? file));
   closing.notes = closing.notes.map((note) => (note === worktreeNotes.unchanged ? worktreeNotes.removed : note));
   if (dropped.size > 0) closing.notes.push(worktreeNotes.dropped([...dropped]));
   return undefined;

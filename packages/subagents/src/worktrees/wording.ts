@@ -46,6 +46,7 @@ export const worktreeNotes = {
     gone: "Its branch has been deleted.",
   },
   kept: (path: string, why: string): string => `Its worktree is kept at ${path}, because ${why}`,
+  gone: (problem: string): string => `It has no worktree now, and ${problem}`,
   strayCommit: (commit: string): string => `it made the commit ${short(commit)}, which is on no branch.`,
   unsaved: (problem: string): string => `its work could not be committed: ${clip(problem, 400)}`,
   unremoved: (problem: string): string => `it could not be removed: ${clip(problem, 400)}`,
