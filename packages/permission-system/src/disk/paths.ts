@@ -23,7 +23,7 @@ export function under(folder: string, path: string): string | undefined {
   return path.startsWith(start) ? path.slice(start.length) : undefined;
 }
 
-/** Keeps `..`, which the system takes from where a link leads. */
+/** Keeps `..` unresolved, since after a link the system goes up from the link's target. */
 export function absolute(cwd: string, path: string): string {
   return isAbsolute(path) ? path : `${cwd}${sep}${path}`;
 }
@@ -31,7 +31,7 @@ export function absolute(cwd: string, path: string): string {
 /** The file that the system would open or create. Unlike a plain real path, it follows a link to nothing. */
 export function followLinks(path: string, hops = 0): string {
   if (dirname(path) === path) return path;
-  // Asking first spares an exception, which costs more than the look.
+  // Checking first avoids an exception, which is slower than the check.
   if (existsSync(path)) return realPath(path);
   const folder = followLinks(dirname(path), hops);
   const here = join(folder, basename(path));

@@ -15,7 +15,7 @@ const LOCAL_FILE_SYSTEMS = [0xef53, 0x9123683e, 0x58465342, 0x1021994, 0x794c763
 /** For a folder, says what to report about each of its entries, and whether to look inside that entry. */
 export type Inspect<Found> = (folder: string) => (path: string, entry: Dirent) => { found?: Found; enter: boolean };
 
-export interface Reach {
+interface Reach {
   /** How many levels to list. */
   depth?: number;
   /** The nearest are looked into first. */

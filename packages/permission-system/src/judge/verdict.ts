@@ -84,7 +84,7 @@ export const APPLIES = {
 export const PASSES = { action: "allow", by: "unrestricted" } as const;
 export const ASKS = { action: "ask", by: "noRule" } as const;
 
-export const passesEdits = (mode: Mode): boolean => mode === "accept-edits" || mode === "sandbox";
+const passesEdits = (mode: Mode): boolean => mode === "accept-edits" || mode === "sandbox";
 
 const strictness = (action: Action): number => ACTIONS.indexOf(action);
 
@@ -117,7 +117,7 @@ export function strictest(all: Finding[], context: JudgeContext): Verdict {
   return { action, findings: [first, ...rest] };
 }
 
-/** The rules first, then approvals, then the mode. */
+/** The rules decide. The mode, and then the approvals, can only turn an ask into an allow; read-only mode also denies. */
 export function findingOf(check: Check, { policy, mode, approvals, workspace }: JudgeContext): Finding {
   const { subject, offer, exclusion } = check;
   const { action, by } = rulingFor(check, policy);

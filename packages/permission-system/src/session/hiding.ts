@@ -23,7 +23,7 @@ function hiddenBefore(ctx: ExtensionContext): string[] {
 
 /**
  * Hides the tools that the policy denies for every input, and brings back those that it no longer does. Tools in
- * `sent` stay, since the model has seen them and removing one would change the head.
+ * `sent` stay, since the model has seen them and removing one would change the cached prefix.
  */
 export function hideTools(
   pi: ExtensionAPI,
@@ -71,7 +71,7 @@ export function hideInPrompt(
   };
 }
 
-/** Pi's MCP extension adds its tools after our turn in `before_agent_start`, so theirs leave the request itself. */
+/** Pi's MCP extension adds its tools after our turn in `before_agent_start`, so the denied ones are removed from the request itself. */
 export function withoutDeniedMcp(
   pi: ExtensionAPI,
   messages: AgentMessage[],

@@ -18,7 +18,7 @@ export type Access =
   | "read"
   /** The program's ordinary work, which a rule for the program covers. */
   | "change"
-  /** More than a rule for the program meant, so the `write` rules apply too. */
+  /** A write that a rule for the program does not cover, such as a redirection. The `write` rules apply too. */
   | "write"
   | "delete"
   /** Named to a program that may read or write it. */
@@ -44,7 +44,7 @@ export interface Run {
   covered: boolean;
 }
 
-export interface FileUse {
+interface FileUse {
   kind: "file";
   path: string;
   access: Access;
@@ -83,7 +83,7 @@ export interface Arg {
   shaped?: boolean;
   /** It is not known, and may become several words. */
   splits?: boolean;
-  /** `find` or `xargs` supplied it. Nobody named this file. */
+  /** It came from a listing, through `find` or `xargs`, and was not typed. */
   found?: boolean;
 }
 

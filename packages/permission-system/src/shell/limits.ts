@@ -5,7 +5,7 @@ export const MAX_BYTES = 1_000_000;
 export const MAX_DEPTH = 100;
 /** A step is about one word. A short command can expand without end, so every kind of work is counted. */
 export const MAX_STEPS = 50_000;
-/** The most ways that the shell could stand at one point. */
+/** The most possible states of the shell at one point of a script. */
 export const MAX_STATES = 16;
 /** The most words that one word, or one listing, may become. */
 export const MAX_WORDS = 5000;

@@ -3,7 +3,7 @@ import type { Arg, Output } from "./effects.ts";
 import { MAX_VARIABLES } from "./limits.ts";
 import { SOME_NUMBER } from "./unknowns.ts";
 
-/** One way that the shell could stand at a point of a script. */
+/** One possible state of the shell at a point of a script. Branches and loops make several. */
 export interface State {
   cwd: string;
   /** A variable that is missing is not known. */

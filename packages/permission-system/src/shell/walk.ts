@@ -158,7 +158,7 @@ function afterArithmetic(text: string, state: State): State {
   return names.reduce((next: State, name) => withVariable(next, name, argOf(SOME_NUMBER)), state);
 }
 
-/** `${x@P}` and `a[$(…)]` can run commands, and `${x:=y}` sets a variable behind the walk's back. */
+/** `${x@P}` and `a[$(…)]` can run commands, and `${x:=y}` sets a variable that the walk does not track. */
 function runsUnseen(node: SyntaxNode): boolean {
   if (node.type === "SingleQuoted") return hidesCommand(node.value);
   return node.type === "Transform" ? node.operand.text === "P" : node.type === "Default" && node.operator.endsWith("=");
@@ -176,7 +176,7 @@ function withJumps(walk: Walk, visitBody: () => State[]): State[] {
   return merge([...ends, ...walk.jumps.slice(from)]);
 }
 
-/** Code that no state reaches is judged all the same, from `otherwise`. */
+/** Unreachable code is judged too, in the state `otherwise`. */
 function visitFrom(node: SyntaxNode, states: State[], otherwise: State, walk: Walk): State[] {
   const starts = merge(states.map(settled));
   if (starts.length > MAX_STATES) throw new PastLimit("size");
@@ -190,7 +190,7 @@ function visitList(nodes: readonly SyntaxNode[], state: State, walk: Walk): Stat
   return nodes.length > 1 ? ends.map((end) => ({ ...end, output: undefined })) : ends;
 }
 
-/** Goes round until a pass teaches nothing new. One that keeps changing folder ends at the limit on states. */
+/** Judges a loop again until its states stop changing. A loop that keeps changing folder ends at the limit on states. */
 function visitLoop(parts: SyntaxNode[], state: State, walk: Walk): State[] {
   const knowledge = (states: State[]): string => states.map(({ variables }) => [...variables.values()].join()).join();
   for (let states = [settled(state)]; ; ) {

@@ -11,7 +11,7 @@ import { each, type Options } from "../options.ts";
 import { hasStandIn, mayBeFlag } from "../unknowns.ts";
 import { optionsOf } from "./table.ts";
 
-/** The root that nobody named. Programs print its files with no `./`, which matters to a later `grep '^src/'`. */
+/** The root of a search that names none. Programs print its files with no `./`, which matters to a later `grep '^src/'`. */
 const HERE = literal(".");
 
 export const orHere = (roots: Arg[]): Arg[] => (roots.length > 0 ? roots : [HERE]);
