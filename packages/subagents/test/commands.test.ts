@@ -21,6 +21,7 @@ test("/run and @agent work before the first request and while the parent is busy
 
   await rpc.prompt("hello");
   expect(sent(s.from("parent")[0])).toContain("FIRST_ANSWER");
+  expect(s.from("parent")[0].system).toBe(s.from("first")[0].system);
 
   await rpc.send({ type: "prompt", message: "think" });
   await until(() => s.from("parent")[1]);
