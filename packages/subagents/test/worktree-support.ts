@@ -1,0 +1,58 @@
+// Worktrees against real git, with a shell command in the child's place.
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { findProject } from "@pi-kin/prompt-sections/project";
+import { createSandbox } from "@pi-kin/testkit";
+import { onTestFinished, vi } from "vitest";
+import { closeWorktree } from "../src/worktrees/close.ts";
+import { openWorktree } from "../src/worktrees/open.ts";
+import { planWorktree } from "../src/worktrees/plan.ts";
+
+export const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
+
+export function repository(files = {}) {
+  const config = '[user]\nname = test\nemail = test@example.invalid\n[protocol "file"]\nallow = always\n';
+  const box = createSandbox({
+    "a.txt": LINES,
+    ".gitignore": "node_modules\n.env*\n*.log\n",
+    "~/.gitconfig": config,
+    ...files,
+  });
+  vi.stubEnv("HOME", box.home);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    box.remove();
+  });
+  const sh = (command, cwd = box.project) =>
+    execFileSync("bash", ["-ec", command], { cwd, env: box.env, encoding: "utf8", stdio: "pipe" });
+  sh("git init -qb main; git add .; git commit -qm start");
+  let count = 0;
+  const plan = (settings = {}, folder = box.project) =>
+    planWorktree(folder, {
+      agentDir: box.agentDir,
+      id: `id${++count}`,
+      name: "x",
+      settings,
+      project: findProject(box.project),
+    });
+  const open = (tree, resumed = false, signal = new AbortController().signal) =>
+    openWorktree(tree, signal, { sessionId: "none", resumed });
+  /** One attempt, in which the child runs `command`. */
+  async function attempt(tree, command, resumed = false) {
+    const news = await open(tree, resumed);
+    const output = sh(command, tree.path);
+    const outcome = await closeWorktree(tree, false);
+    const changes =
+      outcome.work &&
+      box
+        .git("-C", tree.repository ?? ".", "diff", "--name-status", outcome.work.from, outcome.work.branch)
+        .replaceAll("\t", " ");
+    return { tree, news, output, changes, ...outcome };
+  }
+  const run = async (command, settings, folder) => attempt(await plan(settings, folder), command);
+  /** Runs the command that the model is told. */
+  const take = ({ worktreeNote }) =>
+    spawnSync("bash", ["-c", /^\(cd .*/m.exec(worktreeNote)[0]], { cwd: box.home, env: box.env }).status;
+  const read = (name) => readFileSync(box.path(name), "utf8");
+  return { ...box, sh, plan, open, attempt, run, take, read };
+}
