@@ -13,13 +13,12 @@ import type { Spec } from "../data/spec.ts";
 import { readRequest } from "../declarations.ts";
 import { findFolder } from "../pi/folders.ts";
 import type { Parent } from "../pi/parent.ts";
-import { hasGuard, setupOf } from "../pi/parent.ts";
+import { hasGuard } from "../pi/parent.ts";
 import { keepSession } from "../pi/private.ts";
 import { discover } from "../pi/resources.ts";
-import { choose, findAgent, limitsOf } from "../resolve/choices.ts";
-import { readOnlyGrant, regrant } from "../resolve/grants.ts";
+import { choose, findAgent } from "../resolve/choices.ts";
 import { checkMayStart, toolsBelow } from "../resolve/nesting.ts";
-import type { Knowledge, Resolved } from "../resolve/resolve.ts";
+import type { Knowledge } from "../resolve/resolve.ts";
 import { resolve } from "../resolve/resolve.ts";
 import type { AttemptPlan } from "../runs/attempt.ts";
 import type { RunManager } from "../runs/manager.ts";
@@ -31,6 +30,7 @@ import { planWorktree } from "../worktrees/plan.ts";
 import type { Host } from "./lifecycle.ts";
 import { managerOf } from "./open.ts";
 import { checkRoom, takeSnapshot } from "./snapshot.ts";
+import { specForResume } from "./stored-spec.ts";
 
 const MCP_WAIT_MS = 15_000;
 
@@ -63,13 +63,7 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
   const named = request.agent ? findAgent(agents, request.agent) : undefined;
   const agent = named && (caller.changeAgent?.(named) ?? named);
   if (above) checkMayStart(above, agent, agents);
-  if (
-    [...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some(
-      (name) => /^mcp|[*/]/i.test(name) || isConnecting(parent, name),
-    )
-  ) {
-    await atMost(MCP_WAIT_MS, Promise.allSettled(parent.pi.getPendingNamespaces().map(({ ready }) => ready)));
-  }
+  await waitForMcp(parent, agent);
   const snapshot = await takeSnapshot(parent, caller);
   const folder = above ? folderBelow(parent, above, request, agent) : findFolder(parent, request.cwd, agent);
   const tools = above ? toolsBelow(above, snapshot.tools) : snapshot.tools;
@@ -86,7 +80,7 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
 
   // Nothing waits from here on, so siblings cannot take the same name or the last place in the queue.
   const ids = { id, name: freeName(manager, label, id), sessionId: randomUUID() };
-  const resolved = resolve({
+  const { spec, prefix } = resolve({
     request,
     snapshot,
     settings,
@@ -100,7 +94,6 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
     knowledge,
     above,
   });
-  const { spec, prefix } = resolved;
   checkRoom(parent, spec, snapshot);
   checkQueue(manager);
   const call = spec.origin?.callId ? snapshot.call : undefined;
@@ -135,15 +128,8 @@ async function resume(
   const run = manager.get(request.resume, (one) => isOpenTo(caller, one));
   if (isLive(run)) throw new Error(refusals.stillLive(run.name));
   checkQueue(manager);
-  const stored = loadForResume(parent, manager, run);
-  // A question interrupts the task that the schema was for. A finished run's next task is another.
-  const schema = run.status === "done" ? undefined : stored.spec.schema;
   const readOnly = run.readOnly || request.readOnly;
-  const usual = regrant(stored.spec.grant, setupOf(parent).tools, guarded);
-  const grant = readOnly ? readOnlyGrant(usual) : usual;
-  const identity = { ...stored.spec.identity, readOnly: readOnly || stored.spec.identity.readOnly };
-  const subagents = readOnly ? undefined : stored.spec.subagents;
-  const spec = { ...stored.spec, grant, identity, subagents, ...limitsOf(request, { ...stored.spec, schema }) };
+  const { spec, prefix } = specForResume(parent, manager.store, run, { ...request, readOnly }, guarded);
   const { id, name, agent, color, context, model, sessionId, worktree, transcript, ownOffset, parentId } = run;
   const asked = askedBy(caller, request.task, request.background);
   return manager.start(
@@ -164,25 +150,12 @@ async function resume(
     },
     {
       spec,
-      prefix: stored.prefix,
+      prefix,
       transcript,
       delegate: delegateFor(manager, spec),
       messages: [toChild.resume(request, caller.kind)],
     },
   );
-}
-
-function loadForResume(parent: Parent, manager: RunManager, run: RunState): Resolved {
-  try {
-    const stored = manager.store.load(run);
-    const { identity, filters, worktree } = stored.spec;
-    const neededTrust =
-      identity.trusted && (identity.permissions.length + filters.excludeExtensions.length > 0 || worktree?.setup);
-    if (neededTrust && !parent.trusted) throw new Error(refusals.trustWithdrawn);
-    return stored;
-  } catch (error) {
-    throw new Error(refusals.noHistory(run.name, (error as Error).message));
-  }
 }
 
 function askedBy(
@@ -204,9 +177,13 @@ async function readKnowledge(parent: Parent, agent: Agent | undefined): Promise<
   };
 }
 
-/** Copilot's files name a whole MCP server by its bare name. */
-function isConnecting({ pi }: Parent, server: string): boolean {
-  return pi.getPendingNamespaces().some(({ namespace }) => namespace.name === `mcp__${server.replaceAll("-", "_")}`);
+/** An agent that names an MCP tool or server can only be granted it once that server has connected. */
+async function waitForMcp({ pi }: Parent, agent: Agent | undefined): Promise<void> {
+  const pending = pi.getPendingNamespaces();
+  const namesMcp = (name: string): boolean =>
+    /^mcp|[*/]/i.test(name) || pending.some(({ namespace }) => namespace.name === `mcp__${name.replaceAll("-", "_")}`);
+  if ([...(agent?.tools ?? []), ...(agent?.extraTools ?? [])].some(namesMcp) && pending.length > 0)
+    await atMost(MCP_WAIT_MS, Promise.allSettled(pending.map(({ ready }) => ready)));
 }
 
 /** Adds a suffix while another unfinished run has the name. */
@@ -227,7 +204,7 @@ function folderBelow(parent: Parent, above: Spec, request: RunRequest, agent: Ag
   return folder;
 }
 
-/** How a child starts a run of its own: through the same door as everybody else. */
+/** A child starts its own runs through `start` too, as one more caller. */
 function delegateFor(manager: RunManager, spec: Spec): AttemptPlan["delegate"] {
   return (parent, { request, callId, conversation }) =>
     start({ parent, manager }, request, {

@@ -1,15 +1,13 @@
 import { mkdirSync } from "node:fs";
-import type { AgentMessage, AgentToolResult } from "@earendil-works/pi-agent-core";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import type { RunChange } from "@pi-kin/prompt-sections/subagents";
-import type { Change } from "../data/effects.ts";
 import { NO_EFFECTS, withChange } from "../data/effects.ts";
 import type { Report, Settled } from "../data/protocol.ts";
 import type { Caller } from "../data/request.ts";
 import type { End, Ending, RunState } from "../data/run.ts";
-import { addUsage, endedWell } from "../data/run.ts";
+import { addUsage } from "../data/run.ts";
 import type { Spec } from "../data/spec.ts";
-import { textResult } from "../declarations.ts";
 import type { Parent } from "../pi/parent.ts";
 import type { Slot } from "../queue/queue.ts";
 import type { DialogQueue } from "../runners/dialogs.ts";
@@ -20,13 +18,15 @@ import { startUnderParentRules } from "../runners/parent-rules.ts";
 import { type Child, prepareStart } from "../runners/runner.ts";
 import { readAnswer } from "../schema-answers.ts";
 import { unlessAborted } from "../waiting.ts";
-import { causes, refusals, toChild, toParent } from "../wording.ts";
+import { causes, toChild } from "../wording.ts";
 import { closeWorktree } from "../worktrees/close.ts";
 import { openWorktree } from "../worktrees/open.ts";
 import { answerOf } from "./answer.ts";
+import type { Budget } from "./budget.ts";
 import { Clock } from "./clock.ts";
+import type { Delegation } from "./descendants.ts";
+import { runDescendant } from "./descendants.ts";
 import type { ParentCache } from "./parent-cache.ts";
-import { toolResultOf } from "./results.ts";
 
 const CALLS_KEPT = 30;
 
@@ -36,8 +36,7 @@ export interface AttemptOwner {
   parent(): Promise<Parent>;
   dialogs: DialogQueue;
   cache: ParentCache;
-  /** The attempt that waits for this one, if a child started it. */
-  ancestor: Attempt | undefined;
+  budget: Budget;
   update(change: (state: RunState) => Partial<RunState>): void;
   publish(change: RunChange): void;
   note(message: string): void;
@@ -46,8 +45,6 @@ export interface AttemptOwner {
   /** Ends the runs that this one started. With `onlyLive`, not those that wait for an answer. */
   stopDescendants(status: End, onlyLive: boolean): Promise<void>;
 }
-
-type Delegation = Extract<Report, { type: "delegate" }>;
 
 export interface AttemptPlan {
   spec: Spec;
@@ -67,7 +64,7 @@ type Outcome = Partial<Ending> & Pick<Ending, "status">;
 export class Attempt {
   private readonly stopper = new AbortController();
   private readonly plan: AttemptPlan;
-  private readonly owner: AttemptOwner;
+  readonly owner: AttemptOwner;
   private readonly slot: Slot;
   /** Messages that the child gets before its next turn. */
   private readonly inbox: string[];
@@ -77,8 +74,6 @@ export class Attempt {
   private settle: ((end: Settled) => void) | undefined;
   private usedShell = false;
   private effects = NO_EFFECTS;
-  /** US dollars, with what its descendants cost. */
-  private spent = 0;
 
   constructor(plan: AttemptPlan, owner: AttemptOwner, slot: Slot) {
     this.plan = plan;
@@ -154,7 +149,7 @@ export class Attempt {
       const answer = spec.schema && readAnswer(text, spec.schema);
       const data = answer && "data" in answer ? answer.data : undefined;
       if (end.status !== "done")
-        return { status: end.status, cause: causes[end.status](spec, this.hasSpentOwnBudget()), data };
+        return { status: end.status, cause: causes[end.status](spec, this.owner.budget.isOwnSpent()), data };
       if (!answer)
         return text
           ? { status: "done", text: answerOf(this.replies.slice(firstReply)) }
@@ -232,7 +227,7 @@ export class Attempt {
         break;
       }
       case "usage":
-        this.charge(report.usage.cost.total);
+        this.owner.budget.charge(report.usage.cost.total);
         this.owner.update(({ usage }) => ({ usage: addUsage(usage, report.usage) }));
         break;
       case "call":
@@ -254,14 +249,12 @@ export class Attempt {
         this.owner.note(report.message);
         break;
       case "delegate":
-        void this.delegate(report).then((result) =>
-          this.child?.send({ type: "result", callId: report.callId, result }),
-        );
+        void this.delegate(report);
         break;
       case "turn":
         void this.awaitTurn().then(() => {
           if (this.stopper.signal.aborted) return;
-          this.child?.send({ type: "go", messages: this.inbox.splice(0), overBudget: this.isOverBudget() });
+          this.child?.send({ type: "go", messages: this.inbox.splice(0), overBudget: this.owner.budget.isSpent() });
         });
         break;
       case "settled":
@@ -269,37 +262,11 @@ export class Attempt {
     }
   }
 
-  /** Runs one of the child's own `subagent` calls to its end. What that run changes counts as this one's too. */
-  private async delegate(call: Delegation): Promise<AgentToolResult<unknown>> {
-    try {
-      if (this.isOverBudget()) throw new Error(refusals.overBudget);
-      const { id } = await this.plan.delegate(await this.owner.parent(), call);
-      if (this.stopper.signal.aborted) await this.owner.stop(id, causes.withAncestor);
-      const ending = this.owner.wait(id);
-      const run = await (this.clock?.heldDuring(ending) ?? ending);
-      const { changedFiles, mayHaveChangedMore } = (!run.worktree && run.effects) || NO_EFFECTS;
-      const changes: Change[] = [
-        ...changedFiles.map((file) => ({ file })),
-        ...(mayHaveChangedMore ? ["unknown" as const] : []),
-      ];
-      this.effects = changes.reduce(withChange, this.effects);
-      const texts = [...(run.notes ?? []).map((note) => toParent.note(run, note)), toParent.report(run)];
-      return { ...toolResultOf(run, texts, []), isError: !endedWell(run) && !call.conversation.call?.byScript };
-    } catch (error) {
-      return { ...textResult((error as Error).message), isError: true };
-    }
-  }
-
-  private charge(dollars: number): void {
-    this.spent += dollars;
-    this.owner.ancestor?.charge(dollars);
-  }
-
-  private hasSpentOwnBudget(): boolean {
-    return this.spent >= (this.plan.spec.maxCost ?? Infinity);
-  }
-
-  private isOverBudget(): boolean {
-    return this.hasSpentOwnBudget() || Boolean(this.owner.ancestor?.isOverBudget());
+  /** Answers one of the child's own `subagent` calls. What that run changes counts as this one's too. */
+  private async delegate(call: Delegation): Promise<void> {
+    const waiting = runDescendant(call, { ...this.owner, start: this.plan.delegate, signal: this.stopper.signal });
+    const { result, changes } = await (this.clock?.heldDuring(waiting) ?? waiting);
+    this.effects = changes.reduce(withChange, this.effects);
+    this.child?.send({ type: "result", callId: call.callId, result });
   }
 }

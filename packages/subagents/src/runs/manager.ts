@@ -16,6 +16,7 @@ import { causes, RESULT_MESSAGE, refusals, toParent } from "../wording.ts";
 import { closeWorktree } from "../worktrees/close.ts";
 import type { AttemptOwner, AttemptPlan } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
+import { Budget } from "./budget.ts";
 import { Outbox, resultMessage } from "./outbox.ts";
 import { ParentActivity } from "./parent-activity.ts";
 import { publicRun } from "./public.ts";
@@ -127,12 +128,13 @@ export class RunManager {
     this.write({ run: state });
     this.states.set(id, state);
     const slot = this.activity.join(state, () => Boolean(plan.spec.subagents) && this.childrenOf(id).some(isLive));
+    const ancestor = state.startedBy === "child" ? this.attempts.get(state.parentId ?? "") : undefined;
     let notes = 0;
     const owner: AttemptOwner = {
       parent: () => this.whenAttached(),
       dialogs: this.dialogs,
       cache: this.activity.cache,
-      ancestor: state.startedBy === "child" ? this.attempts.get(state.parentId ?? "") : undefined,
+      budget: new Budget(plan.spec.maxCost, ancestor?.owner.budget),
       wait: (other) => this.wait(other),
       stop: (other, cause) => this.stop(other, cause),
       stopDescendants: (status, onlyLive) => this.stopDescendants(id, status, onlyLive),

@@ -1,0 +1,42 @@
+import type { RunRequest } from "../data/request.ts";
+import type { RunState } from "../data/run.ts";
+import type { Parent } from "../pi/parent.ts";
+import { setupOf } from "../pi/parent.ts";
+import { limitsOf } from "../resolve/choices.ts";
+import { readOnlyGrant, regrant } from "../resolve/grants.ts";
+import type { Resolved } from "../resolve/resolve.ts";
+import type { Store } from "../storage/store.ts";
+import { refusals } from "../wording.ts";
+
+/** A run's stored spec, with the limits of this request, and less the tools that it may no longer have. */
+export function specForResume(
+  parent: Parent,
+  store: Store,
+  run: RunState,
+  request: RunRequest,
+  guarded: boolean,
+): Resolved {
+  const stored = loadForResume(parent, store, run);
+  // A question interrupts the task that the schema was for. A finished run's next task is another.
+  const schema = run.status === "done" ? undefined : stored.spec.schema;
+  const { readOnly } = request;
+  const usual = regrant(stored.spec.grant, setupOf(parent).tools, guarded);
+  const grant = readOnly ? readOnlyGrant(usual) : usual;
+  const identity = { ...stored.spec.identity, readOnly: readOnly || stored.spec.identity.readOnly };
+  const subagents = readOnly ? undefined : stored.spec.subagents;
+  const spec = { ...stored.spec, grant, identity, subagents, ...limitsOf(request, { ...stored.spec, schema }) };
+  return { spec, prefix: stored.prefix };
+}
+
+function loadForResume(parent: Parent, store: Store, run: RunState): Resolved {
+  try {
+    const stored = store.load(run);
+    const { identity, filters, worktree } = stored.spec;
+    const neededTrust =
+      identity.trusted && (identity.permissions.length + filters.excludeExtensions.length > 0 || worktree?.setup);
+    if (neededTrust && !parent.trusted) throw new Error(refusals.trustWithdrawn);
+    return stored;
+  } catch (error) {
+    throw new Error(refusals.noHistory(run.name, (error as Error).message));
+  }
+}
