@@ -16,27 +16,28 @@ const STATELESS = [
 ];
 
 /** Sends the child's requests to the machine that has its parent's cache, and marks them as an agent's. */
-export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, identity }: Spec): void {
+export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, identity, nested }: Spec): void {
   pi.on("before_provider_headers", ({ headers }, { model }) => {
     // Copilot's older plans charge a premium request for each one that a user starts.
     if (model?.provider === "github-copilot") headers["X-Initiator"] = "agent";
   });
   if (!sharesRouting) return;
+  const route = nested?.topSessionId ?? identity.parentSessionId;
   pi.on("session_start", (_event, ctx) => {
-    if (STATELESS.includes(ctx.model?.api ?? "")) routeAs(pi, identity.parentSessionId);
+    if (STATELESS.includes(ctx.model?.api ?? "")) routeAs(pi, route);
   });
   pi.on("before_provider_request", ({ payload }) => {
     const body = payload as { prompt_cache_key?: string };
-    return body.prompt_cache_key === sessionId ? { ...body, prompt_cache_key: identity.parentSessionId } : undefined;
+    return body.prompt_cache_key === sessionId ? { ...body, prompt_cache_key: route } : undefined;
   });
   pi.on("before_provider_headers", ({ headers }, { model }) => {
-    if (headers["x-opencode-session"] === sessionId) headers["x-opencode-session"] = identity.parentSessionId;
+    if (headers["x-opencode-session"] === sessionId) headers["x-opencode-session"] = route;
     const compat = model?.compat as
       | { sendSessionAffinityHeaders?: boolean; sessionAffinityFormat?: string }
       | undefined;
     if (model?.api !== "anthropic-messages") return;
     const openRouter = (compat?.sessionAffinityFormat ?? model.provider) === "openrouter";
     if (!(compat?.sendSessionAffinityHeaders ?? openRouter)) return;
-    headers[openRouter ? "x-session-id" : "x-session-affinity"] = identity.parentSessionId;
+    headers[openRouter ? "x-session-id" : "x-session-affinity"] = route;
   });
 }

@@ -1,0 +1,113 @@
+import { hosted } from "@pi-kin/testkit/hosted";
+import { call } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { withCachePoints } from "../src/child/cache-points.ts";
+import { delegate, results, story } from "./support.ts";
+
+const NOTES = { "notes.txt": "The cache holds what a request starts with.\n".repeat(1000) };
+const readNotes = { reasoning: "The notes come first.", calls: [call("read", { path: "notes.txt" })] };
+const share = ({ bill }) => bill.cached / bill.prompt;
+const TEN = Array.from({ length: 10 }, (_, index) => `sibling${index}`);
+
+test.for(["Anthropic", "Bedrock", "OpenAI", "Codex", "Gemini"])(
+  "%s bills a fork's first request as a cache read, with ten siblings too",
+  async (host) => {
+    const siblings = { reasoning: "Ten parts.", text: "Handing out.", calls: TEN.map((task) => delegate(task)) };
+    // The first fork follows no reasoning and the siblings do, which gives their briefs different places.
+    const s = await story({
+      ...hosted(host),
+      files: NOTES,
+      replies: {
+        parent: [
+          readNotes.calls,
+          delegate("alone"),
+          { ...readNotes, calls: [call("read", { path: "none" })] },
+          siblings,
+        ],
+      },
+    });
+    expect(await s.print("go")).toMatchObject({ code: 0, stdout: "done\n" });
+    const parent = s.from("parent");
+    expect(share(parent[1])).toBeLessThan(0.5);
+    for (const who of ["alone", ...TEN]) expect(share(s.from(who)[0]), who).toBeGreaterThan(0.8);
+    expect(share(parent.at(-1))).toBeGreaterThan(0.8);
+    expect(s.requests.map(({ body }) => JSON.stringify(body)).join()).not.toContain("<empty>");
+  },
+);
+
+test.for([
+  ["Anthropic", "keeps"],
+  ["OpenAI", "changes"],
+])("on %s a default fork %s its parent's thinking level, and a result says what another cost", async ([host, does]) => {
+  const calls = [delegate("usual", { thinking: "low" }), delegate("explicit", { thinking: "low", context: "fork" })];
+  const s = await story({
+    ...hosted(host),
+    files: NOTES,
+    args: ["--thinking", "high"],
+    replies: { parent: [readNotes, calls] },
+  });
+  await s.print("go");
+  const [usual, explicit] = ["usual", "explicit"].map((who) => s.from(who)[0]);
+  const [, ofUsual, ofExplicit] = results(s.requests.at(-1));
+  const keeps = does === "keeps";
+  const efforts = [usual, explicit].map(({ body }) =>
+    JSON.stringify(body.input ?? body.output_config)
+      .match(/"effort":"\w+/g)
+      .at(-1),
+  );
+  expect(efforts).toEqual([keeps ? '"effort":"high' : '"effort":"low', '"effort":"low']);
+  expect(share(usual)).toBeGreaterThan(0.8);
+  expect(share(explicit) > 0.8).toBe(!keeps);
+  expect(ofUsual.includes("It ran at your thinking level, high")).toBe(keeps);
+  expect(/paid for your conversation \(\d+ tokens\) uncached/.test(ofExplicit)).toBe(keeps);
+});
+
+test("on Copilot only the user's prompt counts as the user's request", async () => {
+  const s = await story({
+    api: "anthropic-messages",
+    provider: "github-copilot",
+    replies: { parent: [[delegate("alpha"), delegate("beta", { context: "isolated", model: "other" })]] },
+  });
+  await s.print("go");
+  expect(s.requests.map(({ headers }) => headers["x-initiator"])).toEqual(["user", "agent", "agent", "agent"]);
+});
+
+test("OpenCode sends a child to its parent's upstream", async () => {
+  const s = await story({ api: "anthropic-messages", provider: "opencode", replies: { parent: [delegate("alpha")] } });
+  await s.print("go");
+  const [parent, child] = s.requests.map(({ headers }) => headers["x-opencode-session"]);
+  expect(parent).toMatch(/\w{8}/);
+  expect(child).toBe(parent);
+});
+
+test("Radius gets the parent's session id, and no empty message", async () => {
+  const s = await story({ api: "pi-messages", replies: { parent: [readNotes, delegate("alpha")] }, files: NOTES });
+  await s.print("go");
+  const [parent, child] = [s.requests[0].body, s.from("alpha")[0].body];
+  expect(parent.options.sessionId).toMatch(/\w{8}/);
+  expect(child.options.sessionId).toBe(parent.options.sessionId);
+  expect(child.context.messages.filter(({ role, content }) => role === "user" && content.length === 0)).toEqual([]);
+});
+
+const point = { cachePoint: { type: "default", ttl: "1h" } };
+
+test.for([
+  ["a short turn", "u1 a2 u2*", "u1 a2 u2*"],
+  ["ten calls", "u1 a1 u1 a10 u10*", "u1 a1 u1* a10 u10*"],
+  ["ten calls, a reply and a brief", "u1 a10 u10 a1 u1*", "u1* a10 u10 a1 u1*"],
+  ["two long turns", "u1 a9 u9 a9 u9 a9 u9*", "u1 a9 u9* a9 u9* a9 u9*"],
+  ["no caching", "u1 a10 u10", "u1 a10 u10"],
+  ["another extension's points", "u1* a1 u1* a1 u1 a10 u10*", "u1* a1 u1* a1 u1 a10 u10*"],
+])("Bedrock's cache points after %s", ([, before, after]) => {
+  const request = (shape) => ({
+    system: [{ text: "system" }, point],
+    messages: shape.split(" ").map((word) => ({
+      role: word[0] === "u" ? "user" : "assistant",
+      content: [
+        ...Array(Number.parseInt(word.slice(1), 10)).fill({ text: "block" }),
+        ...(word.endsWith("*") ? [point] : []),
+      ],
+    })),
+  });
+  expect(withCachePoints(request(before))).toEqual(request(after));
+});
