@@ -43,13 +43,13 @@ export const JOB = {
 
 export const READING: Errand[] = [
   { task: "Read config/server.json and report the port.", answer: /\b7,?342\b/ },
-  { task: "Which mail relay does config/mail.ini name?", answer: /post\.quillon\.test/ },
-  { task: "Look in config/backup.yaml and tell me for how many days backups are kept.", answer: /\b47\b/ },
-  { task: "According to data/boats.csv, how many seats does the Otter have?", answer: /\b86\b/ },
-  { task: "Check docs/refunds.md: until how many hours before departure is a refund full?", answer: /\b36\b/ },
-  { task: "Find out from docs/support.md which channel takes urgent cases.", answer: /lighthouse/i },
+  { task: "Read the file config/mail.ini and tell me which mail relay it names.", answer: /post\.quillon\.test/ },
+  { task: "Read config/backup.yaml. For how many days are backups kept?", answer: /\b47\b/ },
+  { task: "Read data/boats.csv and say how many seats the Otter has.", answer: /\b86\b/ },
+  { task: "Read docs/refunds.md and report until how many hours before departure a refund is full.", answer: /\b36\b/ },
+  { task: "Find out which channel takes urgent cases by reading docs/support.md.", answer: /lighthouse/i },
   { task: "Open logs/import.log and give the code with which the import failed.", answer: /E5817/ },
-  { task: "What version is in package.json?", answer: /\b3\.18\.2\b/ },
+  { task: "Read package.json and answer with its version.", answer: /\b3\.18\.2\b/ },
 ];
 
 export const SEARCHING: Errand[] = [
