@@ -16,8 +16,8 @@ export interface Contender {
   files?: Files;
   /** More lines for the frontmatter of the agent `reader`. */
   agent?: string;
-  /** The parent's reply that gives these tasks to `reader`. */
-  delegate?(tasks: string[]): Extract<Reply, { calls?: unknown }>;
+  /** The parent's reply that hands out these tasks, with `more` arguments in each call. */
+  delegate?(tasks: string[], more?: object): Extract<Reply, { calls?: unknown }>;
 }
 
 export interface Tuning {
@@ -27,6 +27,8 @@ export interface Tuning {
   limit?: number;
   /** Start children with nothing of their parent's, instead of with as much as the extension can pass on. */
   blank?: boolean;
+  /** Run `reader` with no word on what it inherits, as a user's own agent runs. */
+  named?: boolean;
 }
 
 const ALL_FOUR = ["subagents", "permission-system", "file-reference", "cache-inspector"];
@@ -37,30 +39,24 @@ function built(name: string): string {
   return folder;
 }
 
-function labelled(name: string, { tuned, blank }: Tuning): string {
-  return `${name}, ${tuned ? "tuned" : "defaults"}${blank ? ", blank children" : ""}`;
+function labelled(name: string, { tuned, blank, named }: Tuning): string {
+  return `${name}, ${tuned ? "tuned" : "defaults"}${blank ? ", blank children" : ""}${named ? ", named agent" : ""}`;
 }
 
-export function piKin({
-  limit,
-  context = "fork",
-  all,
-}: {
-  limit?: number;
-  context?: string;
-  all?: boolean;
-} = {}): Contender {
+/** With neither `agent` nor `context`, the call names only its task. A `context` is given to the agent `reader`. */
+export function piKin(options: { limit?: number; agent?: string; context?: string; all?: boolean } = {}): Contender {
+  const { limit, context, all, agent = context && "reader" } = options;
   return {
-    label: `pi-kin${all ? ", all four" : ""}${context === "fork" ? "" : `, ${context}`}`,
+    label: ["pi-kin", all && "all four", context ?? agent].filter(Boolean).join(", "),
     maker: "pi-kin",
     extensions: (all ? ALL_FOUR : ["subagents"]).map(built),
     files: limit ? { "~/.pi/agent/subagents.json": JSON.stringify({ maxConcurrent: limit }) } : {},
-    delegate: (tasks) => ({ calls: tasks.map((task) => call("subagent", { agent: "reader", context, task })) }),
+    delegate: (tasks, more) => ({ calls: tasks.map((task) => call("subagent", { agent, context, task, ...more })) }),
   };
 }
 
 export function tintinweb(tuning: Tuning = {}): Contender {
-  const { tuned, limit, blank } = tuning;
+  const { tuned, limit, blank, named } = tuning;
   const lean = {
     backgroundByDefault: false,
     toolDescriptionMode: "compact",
@@ -77,9 +73,11 @@ export function tintinweb(tuning: Tuning = {}): Contender {
     extensions: [peer("tintinweb")],
     files: { "~/.pi/agent/subagents.json": JSON.stringify(settings) },
     // It has no fork. The nearest is the parent's system prompt, and the conversation retold without tool results.
-    agent: `${blank ? "" : "prompt_mode: append\ninherit_context: true\n"}${tuned ? "extensions: false\nskills: false\n" : ""}`,
-    delegate: (tasks) => ({
-      calls: tasks.map((prompt) => call("Agent", { subagent_type: "reader", description: "Read two files", prompt })),
+    agent: `${blank || named ? "" : "prompt_mode: append\ninherit_context: true\n"}${tuned ? "extensions: false\nskills: false\n" : ""}`,
+    delegate: (tasks, more) => ({
+      calls: tasks.map((prompt) =>
+        call("Agent", { subagent_type: "reader", description: "Read two files", prompt, ...more }),
+      ),
     }),
   };
 }
@@ -87,9 +85,9 @@ export function tintinweb(tuning: Tuning = {}): Contender {
 const NICOBAILON_EXTRAS =
   "agent-management watchdog panes missions lane-management spawn-budget-grants preflight lane-metadata gates usage-budgets tool-budgets control-overrides extension-bindings external-machines";
 
-/** With `onDemand`, only a loader is declared until the model asks for the other tools. */
+/** With `onDemand`, only a loader is declared until the model asks for the other tools. Unset, that depends on the model. */
 export function nicobailon(tuning: Tuning & { onDemand?: boolean } = {}): Contender {
-  const { tuned, limit, blank, onDemand } = tuning;
+  const { tuned, limit, blank, named, onDemand } = tuning;
   const lean = {
     toolDescriptionMode: "compact",
     disabledFeatures: NICOBAILON_EXTRAS.split(" "),
@@ -99,10 +97,9 @@ export function nicobailon(tuning: Tuning & { onDemand?: boolean } = {}): Conten
   const settings = {
     ...(tuned && lean),
     globalConcurrencyLimit: limit,
-    ...(onDemand && { toolActivation: "dynamic" }),
+    ...(onDemand !== undefined && { toolActivation: onDemand ? "dynamic" : "eager" }),
   };
-  const context = blank ? "fresh" : "fork";
-  const waits = tuned ? { async: false } : {};
+  const context = named ? undefined : blank ? "fresh" : "fork";
   return {
     label: `${labelled("nicobailon", tuning)}${onDemand ? ", tools on demand" : ""}`,
     maker: "nicobailon",
@@ -111,7 +108,8 @@ export function nicobailon(tuning: Tuning & { onDemand?: boolean } = {}): Conten
     // Its forks keep the cache only when the parent declares each of their tools.
     args: tuned && limit ? ["--tools", "+grep"] : [],
     files: { "~/.pi/agent/extensions/subagent/config.json": JSON.stringify(settings) },
-    delegate(tasks) {
+    delegate(tasks, more) {
+      const waits = { ...(tuned && { async: false }), ...more };
       if (tasks.length === 1)
         return { calls: [call("subagent", { agent: "reader", context, task: tasks[0], ...waits })] };
       // Its way to run several children is a script in the reply.

@@ -7,15 +7,21 @@ import { REPO } from "@pi-kin/testkit";
 import { findLlama, type LlamaProgram } from "@pi-kin/testkit/llama";
 import { conditions } from "./report/machine.ts";
 import { render, replaceSection } from "./report/markdown.ts";
+import { bills } from "./sections/bills.ts";
+import { later } from "./sections/later.ts";
 import { micro } from "./sections/micro.ts";
-import { contexts, prefill } from "./sections/prefill.ts";
+import { agents, background, contexts, prefill } from "./sections/prefill.ts";
 import { firstSpawn, manyAtOnce, scaling } from "./sections/spawn.ts";
 import { characters, startup } from "./sections/startup.ts";
 import { type Findings, holdsMark, type Run } from "./trials.ts";
 
 const SECTIONS: Record<string, (run: Run) => Promise<Findings>> = {
   prefill,
+  agents,
+  background,
+  later,
   contexts,
+  bills,
   spawn: firstSpawn,
   many: manyAtOnce,
   startup,
@@ -23,7 +29,6 @@ const SECTIONS: Record<string, (run: Run) => Promise<Findings>> = {
   scaling,
   micro,
 };
-const PAGE = join(REPO, "docs/performance.md");
 const USAGE = `Usage: npm run bench -- [SECTION …] [--rounds N] [--no-write]\nSections: ${Object.keys(SECTIONS).join(", ")}`;
 
 try {
@@ -36,7 +41,7 @@ try {
       const findings = await section({ rounds, llama });
       const text = `${render(findings)}\n\n<sub>${where}</sub>`;
       console.log(`\n## ${name}\n\n${text}`);
-      if (write) publish(name, text, findings.files);
+      if (write) publish(name, text, findings);
       problems.push(
         ...findings.marks.filter((mark) => !holdsMark(mark)).map((mark) => `Missed in ${name}: ${mark.name}`),
       );
@@ -71,9 +76,10 @@ function llama(): LlamaProgram {
   return program;
 }
 
-function publish(name: string, text: string, files: Record<string, string> = {}): void {
-  writeFileSync(PAGE, replaceSection(readFileSync(PAGE, "utf8"), name, text));
+function publish(name: string, text: string, { page = "performance.md", files = {} }: Findings): void {
+  const path = join(REPO, "docs", page);
+  writeFileSync(path, replaceSection(readFileSync(path, "utf8"), name, text));
   // `npm test` checks the page's format.
-  execFileSync("biome", ["format", "--write", PAGE], { cwd: REPO, stdio: "pipe" });
+  execFileSync("biome", ["format", "--write", path], { cwd: REPO, stdio: "pipe" });
   for (const [file, content] of Object.entries(files)) writeFileSync(join(REPO, "docs", file), content);
 }

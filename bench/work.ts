@@ -7,7 +7,9 @@ import {
   type Files,
   type Reply,
   type Request,
+  type Rpc,
   type Scene,
+  type SceneOptions,
   type Script,
   until,
 } from "@pi-kin/testkit";
@@ -18,12 +20,28 @@ import { endTree, memoryOf } from "./processes.ts";
 const WORDS =
   "the a of to and in is that for each when with request cache parent child file returns value error reads list test session model result before after must never change keeps order name";
 const ROLE = "You read the files that you are given, and report what they hold.";
-const PATIENCE_MS = 180_000;
+const NEXT_PROMPT = "Thank you. What comes next?";
+const PATIENCE_MS = 600_000;
 
 export interface Job {
   children: number;
   /** How many 20 KB files the parent reads before it delegates. */
   history?: number;
+  /** The size of AGENTS.md. Unset: 20 KB. */
+  rulesBytes?: number;
+  /** What each child reads, one file a request. Unset: two files of 2 KB. */
+  parts?: { count: number; bytes: number };
+  /** More arguments for the parent's calls. */
+  args?: object;
+  /** Goes on to the answer to the user's next prompt. */
+  nextPrompt?: boolean;
+  /** May give a reply in place of the usual one, after the delegation. A child's `turn` counts from 0. */
+  intervene?: {
+    child?(turn: number, pi: Rpc): Promise<Reply | undefined> | Reply | undefined;
+    parent?(request: Request): Promise<Reply> | Reply | undefined;
+  };
+  /** A wire and a model other than the scene's usual ones. */
+  host?: SceneOptions;
   /** Holds back every child's first answer until all have asked, and weighs the processes then. */
   atOnce?: boolean;
   llama?: Llama;
@@ -54,13 +72,16 @@ export function prose(name: string, bytes: number): string {
 
 const markOf = (name: string): string => `[text of ${name}]`;
 export const holds = (request: Request, name: string): boolean => request.text.includes(markOf(name));
-const filesOf = (child: number): string[] => [`part-${child}-a.txt`, `part-${child}-b.txt`];
-const taskOf = (child: number): string => `Job ${child}: read ${filesOf(child).join(" and ")}, then report.`;
-const answerOf = (child: number): string => `Report ${child}: both files are in order.`;
+export const answerOf = (child: number): string => `Report ${child}: the files are in order.`;
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 const read = (path: string): Reply => ({ reasoning: `I need ${path} next.`, calls: [call("read", { path })] });
 
-export function stage(contender: Contender, model: Script, files: Files = {}): Promise<Scene> {
+export function stage(
+  contender: Contender,
+  model: Script,
+  files: Files = {},
+  options: SceneOptions = {},
+): Promise<Scene> {
   // Peers keep their runs' records in the temporary folder, and Pi its compiled extensions.
   const TMPDIR = join(WORK, "tmp");
   mkdirSync(TMPDIR, { recursive: true });
@@ -71,15 +92,20 @@ export function stage(contender: Contender, model: Script, files: Files = {}): P
     extensions,
     args,
     modelConfig,
+    ...options,
     env: { TMPDIR },
     files: { ...contender.files, ...files },
   });
 }
 
-/** The parent reads its history, has each child read two 2 KB files, and resumes. With no `delegate`, it reads them. */
+/** The parent reads its history, has each child read its files, and resumes. With no `delegate`, it reads them. */
 export async function doWork(contender: Contender, job: Job): Promise<Outcome> {
   const history = range(job.history ?? 1).map((index) => `notes-${index}.txt`);
   const ids = range(job.children);
+  const { parts = { count: 2, bytes: 2000 }, intervene, llama } = job;
+  const filesOf = (id: number): string[] =>
+    range(parts.count).map((part) => `part-${id}-${(10 + part).toString(36)}.txt`);
+  const tasks = ids.map((id) => `Job ${id}: read ${filesOf(id).join(" and ")}, then report.`);
   const children: Request[][] = ids.map(() => []);
   const returns: Request[] = [];
   const memory = { atStart: 0, atDelegation: 0, withChildren: 0 };
@@ -99,10 +125,11 @@ export async function doWork(contender: Contender, job: Job): Promise<Outcome> {
     }
     const unread = filesOf(id).find((name) => !holds(request, name));
     if (request.index > 50 * (job.children + history.length)) throw new Error(`A child is stuck at: ${request.last}`);
-    return unread ? read(unread) : answerOf(id);
+    const instead = await intervene?.child?.((children[id]?.length ?? 0) - 1, pi);
+    return instead ?? (unread ? read(unread) : answerOf(id));
   }
 
-  function parent(request: Request): Reply {
+  function parent(request: Request): Promise<Reply> | Reply {
     if (request.index === 0) memory.atStart = weigh();
     const note = history[request.index];
     if (note) return read(note);
@@ -110,8 +137,10 @@ export async function doWork(contender: Contender, job: Job): Promise<Outcome> {
     else {
       delegation = request;
       memory.atDelegation = weigh();
-      if (contender.delegate) return { reasoning: "I will hand these out.", ...contender.delegate(ids.map(taskOf)) };
+      if (contender.delegate) return { reasoning: "I will hand these out.", ...contender.delegate(tasks, job.args) };
     }
+    const instead = intervene?.parent?.(request);
+    if (instead) return instead;
     const unread = contender.delegate ? undefined : ids.flatMap(filesOf).find((name) => !holds(request, name));
     if (unread) return read(unread);
     finished = !contender.delegate || ids.every((id) => request.text.includes(answerOf(id)));
@@ -119,21 +148,26 @@ export async function doWork(contender: Contender, job: Job): Promise<Outcome> {
   }
 
   const script: Script = (request) => {
-    const id = childOf(request, ids);
+    const id = childOf(request, tasks);
     return id === undefined ? parent(request) : child(id, request);
   };
-  const scene = await stage(contender, job.llama?.behind(script) ?? script, {
-    "AGENTS.md": prose("AGENTS.md", 20_000),
+  const files = {
+    "AGENTS.md": prose("AGENTS.md", job.rulesBytes ?? 20_000),
     "~/.pi/agent/agents/reader.md": `---\nname: reader\ndescription: Reads files\ntools: read, grep\n${contender.agent ?? ""}---\n${ROLE}\n`,
     ...Object.fromEntries(history.map((name) => [name, prose(name, 20_000)])),
-    ...Object.fromEntries(ids.flatMap(filesOf).map((name) => [name, prose(name, 2000)])),
-  });
+    ...Object.fromEntries(ids.flatMap(filesOf).map((name) => [name, prose(name, parts.bytes)])),
+  };
+  const scene = await stage(contender, llama?.behind(script) ?? script, files, { upstream: llama?.url, ...job.host });
   const pi = scene.rpc();
   try {
     await pi.send({ type: "prompt", message: "Read the notes, then have the parts checked." });
     const describe = (): string =>
       `${contender.label}. The last request ends: ${scene.requests.at(-1)?.last.slice(0, 1500)}\n${pi.stderr()}`;
     await until(() => finished, describe, PATIENCE_MS);
+    if (job.nextPrompt) {
+      await pi.send({ type: "prompt", message: NEXT_PROMPT, streamingBehavior: "followUp" });
+      await until(() => returns.some(({ text }) => text.includes(NEXT_PROMPT)), describe, PATIENCE_MS);
+    }
     if (!delegation || !holds(delegation, history.at(-1) ?? "")) throw new Error(`No notes were read by ${describe()}`);
     return { delegation, children, returns, memory };
   } finally {
@@ -143,8 +177,9 @@ export async function doWork(contender: Contender, job: Job): Promise<Outcome> {
 }
 
 /** A child has been handed one task and no report. A parent may see its tasks quoted, but only beside their reports. */
-function childOf({ messages }: Request, ids: number[]): number | undefined {
+function childOf({ messages }: Request, tasks: string[]): number | undefined {
   const told = messages.filter(({ role }) => role !== "assistant").map(({ text }) => text);
   const mentioned = (words: string): boolean => told.some((text) => text.includes(words));
-  return ids.some((id) => mentioned(answerOf(id))) ? undefined : ids.find((id) => mentioned(taskOf(id)));
+  const id = tasks.findIndex(mentioned);
+  return id < 0 || tasks.some((_, other) => mentioned(answerOf(other))) ? undefined : id;
 }
