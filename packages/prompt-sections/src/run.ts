@@ -87,7 +87,7 @@ export interface Run<Data = JsonValue> {
   transcript: string;
 }
 
-/** Each attempt is `queued` once and `ended` once. One that asks a question has ended, as `waiting`. */
+/** A run that asks a question has `ended`, as `waiting`. It ends again when it is stopped, or after its answer. */
 export type RunChange =
   | { type: "queued" | "started" | "progress" | "ended" }
   | { type: "steered"; message: string }

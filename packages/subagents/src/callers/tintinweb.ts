@@ -7,15 +7,15 @@ import { type Agent, agentNamed } from "../data/agent.ts";
 import { fullName } from "../data/models.ts";
 import type { RunRequest } from "../data/request.ts";
 import { isLive, type RunState } from "../data/run.ts";
-import { CHILD_TOOLS } from "../data/tools.ts";
+import { CHILD_TOOLS, READ_TOOLS } from "../data/tools.ts";
 import type { Host } from "../parent/lifecycle.ts";
-import { FILE_TOOLS } from "../pi/parent.ts";
 import { publicRun } from "../runs/public.ts";
 import { causes } from "../wording.ts";
 import type { Access } from "./access.ts";
 
 const READY = "subagents:ready";
 const REGISTRY = Symbol.for("pi-subagents:manager");
+const KEPT_WHEN_ISOLATED = [...READ_TOOLS, "bash", "powershell", "edit", "write", ...CHILD_TOOLS];
 
 /** `steered` is the peer's word for a run that wrapped up at a limit. Its callers count `stopped` as done. */
 const STATUSES: Record<Run["status"], string> = {
@@ -147,7 +147,7 @@ async function spawn(pi: ExtensionAPI, access: Access, { type, prompt, options }
 }
 
 function withPisToolsAlone(pi: ExtensionAPI, { disallowedTools }: Agent): Partial<Agent> {
-  const others = pi.getAllTools().flatMap(({ name }) => ([...FILE_TOOLS, ...CHILD_TOOLS].includes(name) ? [] : name));
+  const others = pi.getAllTools().flatMap(({ name }) => (KEPT_WHEN_ISOLATED.includes(name) ? [] : name));
   return { disallowedTools: [...disallowedTools, ...others, "mcp__*"], skills: [], subagents: undefined };
 }
 

@@ -37,7 +37,7 @@ export interface Parent {
   warn(problem: string): void;
 }
 
-export const FILE_TOOLS = ["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
+const FILE_TOOLS = ["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
 
 export function setupOf(parent: Parent): ParentSetup {
   const { pi, ctx, sessionId, trusted } = parent;

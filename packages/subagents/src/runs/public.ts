@@ -12,7 +12,7 @@ export function publicRun(run: RunState): Run {
     task: run.task ?? "",
     startedBy: run.startedBy ?? "model",
     resultTo: run.resultTo ?? "model",
-    toolCalls: run.toolCalls ?? 0,
+    toolCalls: run.effects?.toolCalls ?? run.toolCalls ?? 0,
     calls: [...run.calls],
     notes: [...(run.notes ?? [])],
     changedFiles: [...(run.effects?.changedFiles ?? [])],
