@@ -171,9 +171,9 @@ function changed(agent: Agent, { context, skill, toolBudget }: Request): Agent {
   };
 }
 
-function progressOf({ id, agent, model, status, calls, toolCalls, usage, startedAt, endedAt }: Run): object {
+function progressOf({ id, agent, model, status, activity, calls, toolCalls, usage, startedAt, endedAt }: Run): object {
   const recentTools = calls.map((call) => ({ tool: call.replace(/ .*/, ""), args: call.replace(/^\S+ ?/, "") }));
-  const current = isLive({ status }) ? recentTools.at(-1) : undefined;
+  const current = activity === calls.at(-1) ? recentTools.at(-1) : undefined;
   return {
     ...{ runId: id, agent, model, recentTools },
     status: isLive({ status }) ? "running" : status === "done" ? "completed" : "failed",
