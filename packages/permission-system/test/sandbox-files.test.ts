@@ -51,6 +51,9 @@ describe.skipIf(isNested)("a confined command", () => {
       "ln -s ~/other/x link && echo y > link",
       "ln .git/config hard && echo y >> hard",
       "git config core.fsmonitor x",
+      "mount -o remount,rw,bind ~ || umount .git/config",
+      'for root in /proc/[0-9]*/root; do touch "$root$HOME/new" && exit; done; false',
+      "grep -E '^(Cap(Prm|Eff):.*[1-9a-f]|NoNewPrivs:.0)' /proc/self/status",
     ];
     expect(await succeeded(inside, [...allowed, ...refused, ...sideways])).toEqual(allowed);
     expect([text(box, "a.txt"), text(box, "~/data/d"), text(box, `${inside.opened.site.temp}/t`)]).toEqual([
@@ -58,6 +61,10 @@ describe.skipIf(isNested)("a confined command", () => {
       "d\n",
       "t\n",
     ]);
+
+    // Git replaces the file, which lifts a mount on it.
+    box.git("config", "user.name", "other");
+    expect(await succeeded(inside, ["echo x >> .git/config"])).toEqual([]);
 
     const { failed, note } = await inside.run("touch ~/new");
     expect(failed).toBe(true);

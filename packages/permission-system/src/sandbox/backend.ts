@@ -19,7 +19,7 @@ export interface Wrapping {
   prefix: string;
   /** Lines of shell to run first. */
   setup: string[];
-  /** Puts back what the system could not protect, and gives those paths. */
+  /** Call it once, after the command. It puts back what the system could not protect, and gives those paths. */
   restore(): string[];
 }
 
@@ -29,8 +29,7 @@ export interface Backend {
   /** The caches whose writes are kept apart from the user's. The others are read-only. */
   layered: string[];
   isAlive(): boolean;
-  /** It may write `file`, which is removed after the command. */
-  wrap(plan: Plan, file: string): Promise<Wrapping>;
+  wrap(plan: Plan): Promise<Wrapping>;
   /** Where the sandbox has a loopback of its own: passes on the user's ports that match, and no others. */
   forward?(patterns: string[], connect: (client: Socket, port: number) => void): Promise<void>;
   close(): void;

@@ -22,9 +22,6 @@ export interface Confined {
   finish(output: string, failed: boolean): Promise<string | undefined>;
 }
 
-/** As an argument, the command would also be in the wrapper's, where its own `pkill -f` would find it. */
-const START = 'set -- "$PI_COMMAND"; unset PI_COMMAND; exec "$0" -c "$1"';
-
 export async function confine(sandbox: Sandbox, request: Request): Promise<Confined> {
   const { site, backend } = sandbox;
   const { command, named } = request;
@@ -32,12 +29,12 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
   const plan = await sandbox.plan(context, named);
 
   const mark = `${basename(site.folder)}-${randomUUID().slice(0, 8)}`;
-  const files = ["sh", "state", "done", "args"].map((end) => join(site.folder, `${mark}.${end}`));
-  const [script = "", state = "", done = "", args = ""] = files;
-  const { prefix, setup, restore } = await backend.wrap(plan, args);
+  const files = ["sh", "state", "done"].map((end) => join(site.folder, `${mark}.${end}`));
+  const [script = "", state = "", done = ""] = files;
+  const { prefix, setup, restore } = await backend.wrap(plan);
   const endConnections = await sandbox.connections.begin(request, backend);
 
-  const variables = { ...sandbox.variables, [MARK]: mark, BASH_ENV: state, PI_COMMAND: command };
+  const variables = { ...sandbox.variables, [MARK]: mark, BASH_ENV: state };
   // In a file, since quoting can take a long command past the limit on one argument.
   const lines = [
     unsetKeys(),
@@ -45,12 +42,12 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
     ...setup,
     // If the command is killed, bash would print this whole line.
     "cd -P . && exec 9>&2 2>/dev/null",
-    `2>&9 9>&- ${prefix} ${quoted("/bin/sh", "-c", START, request.shell)}`,
+    `2>&9 9>&- ${prefix} ${quoted(request.shell, "-c", command)}`,
     `status=$?; : > ${quoted(done)}; exit $status`,
   ];
   writeFileSync(script, lines.join("\n"), { mode: 0o600 });
   // The functions, aliases and options that `shellCommandPrefix` set up.
-  const saveState = `{ echo unset BASH_ENV; shopt -p; typeset -f; alias -p; set +o; } > ${quoted(state)} 2>/dev/null || :`;
+  const saveState = `{ echo 'unset BASH_ENV; exec 7<&-'; shopt -p; typeset -f; alias -p; set +o; } > ${quoted(state)} 2>/dev/null || :`;
   return {
     command: `${saveState}; ${quoted(sandbox.bash, "-p", script)}`,
     async finish(output, failed) {

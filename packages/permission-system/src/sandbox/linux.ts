@@ -1,25 +1,27 @@
-// One long-lived bubblewrap holds the session's network and processes. Each command joins it, in a bubblewrap of its own.
-import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+// One long-lived bubblewrap holds the session's network and processes. Another makes the mounts that commands see.
+import { type ChildProcess, execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { matchesPattern } from "@pi-kin/prompt-sections/wildcard";
 import type { Backend, Site } from "./backend.ts";
+import { end, isRunning, start } from "./helpers.ts";
 import { createMounts } from "./mounts.ts";
+import { createViews } from "./namespaces.ts";
 import { findProgram, quoted } from "./system.ts";
 
 const PROXY_PORT = 23128;
-const START_MS = 20_000;
-const PACKAGES = { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux" };
+
+const PACKAGES = { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux", setpriv: "util-linux" };
 const USER_NAMESPACES =
   "It needs unprivileged user namespaces. A container must allow them, and Ubuntu 24.04 or later needs: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0";
 
 export async function startLinux(site: Site): Promise<Backend> {
   const found = Object.keys(PACKAGES).map((name) => findProgram(name, site.checkout));
-  const [bwrap, socat, nsenter] = found;
-  if (!bwrap || !socat || !nsenter) {
-    const missing = Object.values(PACKAGES).filter((_, index) => !found[index]);
+  const [bwrap = "", socat = "", nsenter = "", setpriv = ""] = found;
+  if (!found.every(Boolean)) {
+    const missing = [...new Set(Object.values(PACKAGES).filter((_, index) => !found[index]))];
     throw new Error(`It needs ${missing.join(" and ")}. Install with: sudo apt install ${missing.join(" ")}`);
   }
   const refused = (error: Error & { stderr?: string }): never => {
@@ -30,10 +32,21 @@ export async function startLinux(site: Site): Promise<Backend> {
     .catch(() => startHolder(bwrap, site, []))
     .catch(refused);
   const enter = ["-t", pid, "-U", "-n", "-p", "--preserve-credentials"];
-  const confine = [...enter, "-m", "-i", bwrap, "--unshare-user", "--cap-drop", "ALL"];
-  const base = [...confine, "--ro-bind", "/", "/", "--dev", "/dev"];
-  const run = (args: string[]) =>
-    promisify(execFile)(nsenter, [...base, ...args, "/bin/sh", "-c", ":"], { env: {}, timeout: START_MS });
+  const base = ["--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"];
+  const views = createViews([nsenter, ...enter, "-m", bwrap, ...base], pid);
+  // Joining a namespace gives root every capability in it. Other users lose them when the next program starts.
+  const dropped = ["--no-new-privs", ...(process.geteuid?.() === 0 ? ["--bounding-set=-all", "--inh-caps=-all"] : [])];
+  async function enterView(mounts: string[], isFresh: boolean): Promise<{ prefix: string; release(): void }> {
+    const { mount, user, release } = await views.take(mounts, isFresh);
+    const outer = quoted(nsenter, ...enter, "-i", `--mount=${mount}`);
+    // In the holder's user namespace, a command could reach all files through /proc/1/root.
+    const inner = `${quoted(nsenter)} --user=/proc/self/fd/7 --preserve-credentials --wd="$PWD"`;
+    return { prefix: `7<${user} ${outer} ${inner} ${quoted(setpriv, ...dropped)}`, release };
+  }
+  async function run(mounts: string[]): Promise<unknown> {
+    const { prefix, release } = await enterView(mounts, true);
+    return promisify(execFile)("/bin/sh", ["-c", `${prefix} /bin/sh -c :`], { cwd: "/", env: {} }).finally(release);
+  }
 
   // A socket's path has about 100 bytes, which rules out the sandbox's own folder.
   const sockets = mkdtempSync(join(dirname(site.temp), "pi-relay-"));
@@ -61,6 +74,7 @@ export async function startLinux(site: Site): Promise<Backend> {
   };
   const close = (): void => {
     for (const { stop } of relays.values()) stop();
+    views.close();
     end(holder);
   };
 
@@ -79,12 +93,18 @@ export async function startLinux(site: Site): Promise<Backend> {
     layered,
     close,
     isAlive: () => isRunning(holder),
-    async wrap(plan, file) {
-      // Again, since a command can kill it.
-      const [{ args, ...rest }] = await Promise.all([mounts(plan), relay(PROXY_PORT, site.proxy)]);
-      // In a file, so that `ps` and `pkill -f` do not find these paths in every command.
-      writeFileSync(file, `${args.join("\0")}\0`);
-      return { ...rest, prefix: `8<${quoted(file)} ${quoted(nsenter, ...base)} --args 8 --chdir "$PWD" --` };
+    async wrap(plan) {
+      // The relay again, since a command can kill it.
+      const [{ args, setup, restore }] = await Promise.all([mounts(plan), relay(PROXY_PORT, site.proxy)]);
+      const { prefix, release } = await enterView(args, canDiscard && plan.discarded.length > 0);
+      return {
+        prefix,
+        setup,
+        restore() {
+          release();
+          return restore();
+        },
+      };
     },
     async forward(patterns, connect) {
       const wanted = (port: number): boolean => patterns.some((pattern) => matchesPattern(pattern, `${port}`));
@@ -115,42 +135,6 @@ async function startHolder(
   ];
   const { child, ready } = start(bwrap, args, /^(?=.*ready).*"child-pid": (\d+),/s);
   return { holder: child, pid: (await ready)[1] ?? "", layered };
-}
-
-/** Starts a helper that has none of the user's environment, and does not keep Pi alive. */
-function start(program: string, args: string[], sign: RegExp): { child: ChildProcess; ready: Promise<string[]> } {
-  const child = spawn(program, args, { env: {}, cwd: "/", detached: true });
-  let output: string | undefined = "";
-  const ready = new Promise<string[]>((resolve, reject) => {
-    const timer = setTimeout(() => end(child), START_MS);
-    const fail = (error?: unknown): void => {
-      clearTimeout(timer);
-      reject(new Error(output?.replace(/\{.*\}/s, "").trim() || `${program} did not start (${error})`));
-    };
-    child.on("error", fail).on("close", fail).unref();
-    for (const stream of [child.stdin, child.stdout, child.stderr] as Socket[]) {
-      stream.unref().on("data", (chunk) => {
-        if (output === undefined) return;
-        output += chunk;
-        const match = sign.exec(output);
-        if (!match) return;
-        output = undefined;
-        clearTimeout(timer);
-        resolve(match);
-      });
-    }
-  });
-  return { child, ready };
-}
-
-const isRunning = (child: ChildProcess): boolean => child.exitCode === null && child.signalCode === null;
-
-function end(child: ChildProcess): void {
-  try {
-    if (child.pid && isRunning(child)) process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // It has just ended.
-  }
 }
 
 function listeningPorts(pid: string): number[] {

@@ -10,7 +10,7 @@ import { AGENT_FOLDERS } from "./restricted.ts";
 import { createStandIns } from "./stand-ins.ts";
 import { entriesOf, quoted } from "./system.ts";
 
-/** bubblewrap takes 9,000 arguments, and each mount slows every command. */
+/** bubblewrap takes 9,000 arguments, and slows with each mount. */
 const MAX_MOUNTS = 2000;
 const LEASE = ".sandbox-";
 /** Programs that NixOS keeps in /run. */
@@ -92,7 +92,7 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     const hidden = [...plan.hidden, ...sockets.map(realPath)].sort().filter(isVisible);
     for (const path of hidden) {
       const stats = statOf(path);
-      if (stats && isVisible(path)) mounts.set(path, ["--ro-bind", standIns.of(stats)]);
+      if (stats && isVisible(path)) mounts.set(path, ["--ro-bind", standIns.of(path, stats)]);
     }
     const { exclude, setup } = await standIns.forGit(hidden);
     if (exclude) mounts.set(exclude.path, ["--ro-bind", exclude.source]);

@@ -99,7 +99,7 @@ export function createFinder(context: JudgeContext, checkout: string): Finder {
       if (lstatSync(path).isDirectory()) for (const { name } of entriesOf(path)) paths.push(join(path, name));
       if (paths.length > FEW_FILES) return [found];
     }
-    const files = paths.filter((path) => !isFolder(path)).flatMap((path) => restrictionOf(path, false) ?? []);
+    const files = paths.filter((path) => !isFolder(path)).flatMap((path) => remembered(path) ?? []);
     return [{ path: found.path, kind: "readOnly" }, ...files];
   }
 
@@ -109,6 +109,14 @@ export function createFinder(context: JudgeContext, checkout: string): Finder {
     .map((form) => resolve(workspace.startedIn, form.replace(/[^/]*[*?].*/s, "")))
     .filter((path) => dirname(path) !== path && !/^\/(proc|sys|dev)(\/|$)/.test(path));
   const neighbours = dirname(workspace.project.root);
+  const judged = new Map<string, Restricted | undefined>();
+  /** For the paths that are looked at before every command. */
+  function remembered(path: string): Restricted | undefined {
+    const folder = isFolder(path);
+    const key = [path, followLinks(path), folder].join("\0");
+    if (!judged.has(key)) judged.set(key, restrictionOf(path, folder));
+    return judged.get(key);
+  }
   const scanner = createScanner((folder) => {
     const tests = [mayBeSecretIn(workspace, folder), mayMatch(folder)];
     return (path, entry) =>
@@ -123,7 +131,7 @@ export function createFinder(context: JudgeContext, checkout: string): Finder {
   return {
     async find(writable) {
       const single = [checkout, ...knownSecrets(workspace), "/etc/shadow", "/etc/gshadow", ...named].filter(statOf);
-      const found = single.flatMap((path) => restrictionOf(path, isFolder(path)) ?? []);
+      const found = single.flatMap((path) => remembered(path) ?? []);
       const covered = (path: string): boolean =>
         isInside(checkout, path) || found.some((one) => one.kind === "hidden" && isInside(one.path, path));
       const around = new Set([home, workspace.project.root, ...named, ...writable]);

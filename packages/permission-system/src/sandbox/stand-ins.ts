@@ -16,7 +16,7 @@ interface StandIns {
   folder: string;
   /** A folder that `git clean` leaves alone. */
   empty: string;
-  of(stats: Stats): string;
+  of(path: string, stats: Stats): string;
   /** Lets git work around the hidden files: it ignores the untracked ones, and finds the tracked ones unchanged. */
   forGit(
     hidden: string[],
@@ -34,14 +34,15 @@ export function createStandIns({ folder: own, checkout, home }: Site): StandIns 
   return {
     folder,
     empty,
-    of(stats) {
+    of(path, stats) {
       if (stats.isDirectory()) return folder;
-      const seconds = Math.floor(stats.mtimeMs / 1000);
-      const executable = stats.mode & 0o100;
-      const file = join(own, `closed-${stats.size}-${seconds}-${executable}`);
+      const { size, mtimeMs, mode } = under(checkout, path) ? stats : { size: 0, mtimeMs: 0, mode: 0 };
+      const seconds = Math.floor(mtimeMs / 1000);
+      const executable = mode & 0o100;
+      const file = join(own, `closed-${size}-${seconds}-${executable}`);
       if (existsSync(file)) return file;
       writeFileSync(file, "");
-      truncateSync(file, stats.size);
+      truncateSync(file, size);
       utimesSync(file, seconds, seconds);
       chmodSync(file, executable);
       return file;
