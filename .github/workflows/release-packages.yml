@@ -45,6 +45,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
+          fetch-depth: 0 # a slow test upgrades from the first release
           persist-credentials: false
       - uses: actions/setup-node@v7
         with:
@@ -66,10 +67,8 @@ jobs:
           node-version: 24
           package-manager-cache: false
           registry-url: https://registry.npmjs.org
-      - run: npm run tool -- changeset --version # installs the workspace before the token is in reach
       - run: npm run release:publish -- --provenance
         env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }} # only until each package has a trusted publisher
           GIT_COMMITTER_NAME: github-actions[bot]
           GIT_COMMITTER_EMAIL: 41898282+github-actions[bot]@users.noreply.github.com
       - run: git push origin --tags

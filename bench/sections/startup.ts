@@ -1,5 +1,5 @@
 // What an extension costs a session that never uses it.
-import type { Request } from "@pi-kin/testkit";
+import { extensionSource, type Request } from "@pi-kin/testkit";
 import { BARE_PI, type Contender, gotgenes, nicobailon, piExample, piKin, tintinweb } from "../contenders.ts";
 import { figure, spread, table, withUnit } from "../report/markdown.ts";
 import { best, lossesTo, scoresOf } from "../scores.ts";
@@ -7,7 +7,10 @@ import { type Findings, interleave, type Run } from "../trials.ts";
 import { stage } from "../work.ts";
 
 async function start(contender: Contender): Promise<{ ms: number; request: Request }> {
-  const scene = await stage(contender, () => "done", { "AGENTS.md": "Keep changes small.\n" });
+  const scene = await stage(contender, () => "done", {
+    "AGENTS.md": "Keep changes small. Follow @docs/style.md.\n",
+    "docs/style.md": "Use plain words.\n",
+  });
   try {
     const startedAt = performance.now();
     const { code, stderr } = await scene.print("hello");
@@ -25,10 +28,12 @@ function subagentPeers(): Contender[] {
 
 export async function startup(run: Run): Promise<Findings> {
   const [all, alone] = [piKin({ all: true }), { ...piKin(), label: "pi-kin, subagents only" }];
+  const extensions = ["subagents", "permission-system", "file-reference", "cache-inspector"].map(extensionSource);
+  const sources = { ...all, label: "pi-kin, all four, from sources", extensions };
   // The differences are smaller than the spread of Pi's own start, so this takes many more rounds.
   const rounds = 8 * run.rounds;
   const measured = await interleave(
-    [BARE_PI, all, alone, ...subagentPeers(), gotgenes()],
+    [BARE_PI, all, sources, alone, ...subagentPeers(), gotgenes()],
     { rounds, warmUp: true },
     start,
   );
@@ -41,7 +46,15 @@ export async function startup(run: Run): Promise<Findings> {
   ]);
   return {
     blocks: [table(["", `Milliseconds, ${rounds} rounds`, "Against Pi alone"], rows)],
-    marks: [{ name: "All four extensions against Pi alone", value: ours / bare, limit: 1.2, unit: "×" }],
+    marks: [
+      { name: "All four, built, against Pi alone", value: ours / bare, limit: 1.15, unit: "×" },
+      {
+        name: "All four, from sources, against Pi alone",
+        value: best(times, (one) => one === sources) / bare,
+        limit: 1.25,
+        unit: "×",
+      },
+    ],
     losses: lossesTo(times, ours, "ms"),
   };
 }
