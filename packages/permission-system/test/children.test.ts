@@ -46,6 +46,42 @@ test("a child has its agent's rules on top, keeps a shared head, and fails at on
   expect(own.system).not.toContain("- write:");
 });
 
+test("an agent with Bash(git diff:*) runs no other command in yolo mode, and its resume is judged by its name", async () => {
+  const policy = (subagent) => ({ [USER_POLICY]: policyFile({ subagent }, { yoloMode: true }) });
+  const resume = () => call("subagent", { resume: "look", task: "Go on." });
+  const steps = [
+    () => call("subagent", { agent: "differ", name: "look", context: "shared", task: "CHILD_TASK" }),
+    () => [bash("git diff --no-index a b"), bash("touch c"), bash("git diff --no-index a b > c")],
+    () => "first answer",
+    resume,
+    () => "second answer",
+    () => {
+      s.write(policy({ differ: "deny" }));
+      return resume();
+    },
+  ];
+  const s = await scene({
+    extensions,
+    files: {
+      ...policy({ "general-purpose": "deny" }),
+      "~/.pi/agent/agents/differ.md":
+        "---\nname: differ\ndescription: Diffs\ntools: Read, Bash(git diff:*)\n---\nDiff.\n",
+      a: "old\n",
+      b: "new\n",
+    },
+    model: () => steps.shift()?.() ?? "done",
+  });
+  await s.print("Review.");
+  const refused = expect.stringMatching(/^Denied: .*only the commands that its file lists/);
+  expect(results({ requests: childRequests(s) })).toEqual([expect.stringContaining("+new"), refused, refused]);
+  expect(existsSync(s.path("c"))).toBe(false);
+  expect(results(s)).toEqual([
+    expect.stringContaining("first answer"),
+    expect.stringContaining("second answer"),
+    expect.stringMatching(/^Denied: `subagent differ`/),
+  ]);
+});
+
 test.each([undefined, "process"])(
   "a background child (isolation: %s) asks on its parent's screen, and follows it across a reload",
   async (isolation) => {
