@@ -181,6 +181,7 @@ describe.skipIf(isNested)("in sandbox mode", () => {
       for (const line of ["init -q", "add -A", "commit -qm first"]) s.git(...line.split(" "));
       await s.print("go");
       expect(results(s)).toEqual([expect.stringContaining("ran it"), expect.stringContaining("ran it")]);
+      expect(readdirSync(s.project).sort()).toEqual([".git", "a.txt", "change.sh"]);
       expect([s.git("status", "-s"), s.git("log", "--format=%s"), s.git("log", "--all", "--format=%s")]).toEqual([
         "",
         "first",
