@@ -136,7 +136,7 @@ test("leaving asks: by a first line, or up front for what needs credentials", as
 test("listed commands run outside, and an untrusted project lists none", async () => {
   const calls = { "just deploy": "outside", "just deploy && make": "outside, asks: leavesSandbox", make: "confined" };
   await check(calls, {
-    sandbox: { unsandboxed: ["just *"] },
+    sandbox: { unsandboxed: ["just\u00a0* "] },
     project: { sandbox: { unsandboxed: ["*"] } },
     trusted: false,
   });

@@ -30,6 +30,9 @@ const MAX_REMEMBERED = 2000;
 const stillAsks = ({ by }: Finding): boolean =>
   typeof by === "object" ? !isCatchAll(by) || !!by.mistyped : STILL_ASKED.includes(by);
 
+const listedPatterns = ({ policy }: JudgeContext): string[] =>
+  policy.sandbox.unsandboxed.map((pattern) => pattern.trim().replace(/\s+/g, " "));
+
 function verdictFrom(asked: Finding[], subject: string, by: Finding["by"]): Verdict {
   const [first, ...rest] = asked;
   return first
@@ -50,8 +53,8 @@ export async function decide(call: Call, context: JudgeContext, scope: Scope): P
   const effects = await inSlices(restarting(() => effectsOfCall(call, context)));
   const runs = effects.filter((effect) => effect.kind === "run");
   const isListed = ({ words, spellings }: Run): boolean =>
-    context.policy.sandbox.unsandboxed.some((pattern) =>
-      [words.join(" "), ...spellings].some((text) => matchesPattern(pattern.trim(), text)),
+    listedPatterns(context).some((pattern) =>
+      [words.join(" "), ...spellings].some((text) => matchesPattern(pattern, text)),
     );
   if (LEAVES.test(command) && !runs.some(isListed)) return { verdict: askToLeave(command, asked, context) };
   const commits = runs.some(({ words }) => words[0] === "git");
@@ -130,7 +133,7 @@ async function judgeUnconfined(call: Call, context: JudgeContext, leaving: Run[]
   });
   const upFront = leaving.map(({ words }) => rule(`${words.slice(0, words[0] === "git" ? 2 : 1).join(" ")} *`, "ask"));
   const kept = policy.rules.filter((one) => !isCatchAll(one) || !matchesPattern(one.surface.toLowerCase(), "bash"));
-  const rules = [...upFront, ...policy.sandbox.unsandboxed.map((pattern) => rule(pattern.trim(), "allow")), ...kept];
+  const rules = [...upFront, ...listedPatterns(context).map((pattern) => rule(pattern, "allow")), ...kept];
   const verdict = await judge(call, { ...context, policy: { ...policy, rules } });
   const asked =
     verdict.action === "allow" ? [] : verdict.findings.filter(({ by }) => !held.some((one) => one.by === by));
