@@ -41,10 +41,10 @@ describe.skipIf(isNested)("a confined command", () => {
     const name = `own-server-${process.pid}`;
     const server =
       'const s = require("http").createServer((_, r) => r.end("own")).listen(0, "127.0.0.1", () => console.log(String(s.address().port)))';
-    const { output: port } = await script(`node -e '${server}' ${name} > port 2>&1 &
+    const { output: port } = await script(`node -e '${server}' ${name} > port 2>&1 & echo $! > pid
       until [ -s port ]; do sleep 0.05; done; cat port`);
     expect((await run(`curl -s localhost:${port}`)).output).toBe("own");
-    const { output: pid } = await run(`pgrep -f ${name}`);
+    const { output: pid } = await run(isLinux ? `pgrep -f ${name}` : "cat pid");
     expect(pid).toMatch(/^\d+$/);
     expect((await run(`kill ${pid}`)).failed).toBe(false);
     expect((await run(`sleep 0.2; curl -s localhost:${port}`)).failed).toBe(true);

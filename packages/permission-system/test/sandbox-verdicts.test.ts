@@ -79,7 +79,14 @@ test("denials and the user's ask rules hold, and a catch-all does not ask", () =
 test("destroying what git cannot restore asks, and nothing else that deletes", () =>
   check({
     ...all("confined, asks: destroysWork", [
-      ...["git reset --hard", "git -C . reset -q --hard HEAD~1", "git clean -fd", "git stash drop", "git branch -D x"],
+      ...[
+        "git reset --hard",
+        "git -C . reset -q --hard HEAD~1",
+        "git clean -fd",
+        "uv run git reset --hard",
+        "git stash drop",
+        "git branch -D x",
+      ],
       ...[
         "git checkout -- .",
         "git checkout edited.js",

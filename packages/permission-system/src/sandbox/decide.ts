@@ -68,7 +68,7 @@ export async function decide(call: Call, context: JudgeContext, scope: Scope): P
   const destroying = parts.flatMap((subject): Finding[] => {
     const own = asked.find((finding) => finding.subject === subject);
     // A rule or an approval for the command itself settles it. `find -delete` is asked about by its files.
-    const isSettled = !own && runs.some(({ source, impact }) => source === subject && impact === "anything");
+    const isSettled = !own && runs.some((run) => run.source === subject && run.impact === "anything" && !run.covered);
     return isSettled ? [] : [{ action: "ask", subject, by: "destroysWork", offer: own?.offer, surface: own?.surface }];
   });
   const findings = [...destroying, ...held];

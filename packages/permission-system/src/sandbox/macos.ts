@@ -30,8 +30,8 @@ export function profileOf(plan: Plan, temp: string): string {
   const rules = (start: string, filter: string, paths: string[]) =>
     paths.map((path) => ({ path, rule: `(${start} (${filter} ${text(path)}))` }));
   const files = [
-    ...rules("allow file-write*", "subpath", [temp, ...plan.writable, ...plan.caches]),
-    ...rules("deny file-write*", "subpath", plan.readOnly),
+    ...rules("allow file-write* file-link", "subpath", [temp, ...plan.writable, ...plan.caches]),
+    ...rules("deny file-write* file-link", "subpath", plan.readOnly),
   ].sort((a, b) => a.path.length - b.path.length);
   const exceptions = [
     ...rules("deny file-write-unlink", "literal", [...plan.writable, ...plan.pinned]),
