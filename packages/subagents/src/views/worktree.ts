@@ -48,7 +48,7 @@ export async function reviewWork(manager: RunManager, id: string, ctx: Extension
   const run = manager.get(id);
   if (!hasWork(run)) return ctx.ui.notify(`"${oneLine(run.name)}" has no changes to review.`, "info");
   const { worktree, work } = run;
-  const { applyWork, branchExists, diffOf, finishWork } = await taking();
+  const { applyWork, branchExists, diffOf, finishWork, uncommittedDeletions } = await taking();
   const finish = async (fate: NonNullable<Work["fate"]>, message: string): Promise<void> => {
     manager.amend(id, await finishWork(worktree, work, fate));
     ctx.ui.notify(message, "info");
@@ -59,11 +59,19 @@ export async function reviewWork(manager: RunManager, id: string, ctx: Extension
   };
 
   async function apply(): Promise<void> {
+    const lost = oneLine((await uncommittedDeletions(worktree, work)).join(", "), 300);
+    if (lost && !(await ctx.ui.confirm("Delete files that are in no commit?", `Applying deletes ${lost}.`))) return;
     checkUnchanged();
     const conflicts = await applyWork(worktree, work, false);
     if (conflicts.length === 0) return finish("applied", `Applied ${work.branch} to your files. Nothing is staged.`);
     const files = oneLine(conflicts.join(", "), 300);
-    if (!(await ctx.ui.confirm("Apply with conflict markers?", `Your own edits conflict with it in ${files}.`))) return;
+    if (
+      !(await ctx.ui.confirm(
+        "Apply with conflict markers?",
+        `Your own edits conflict with it in ${files}. A binary file stays as you have it.`,
+      ))
+    )
+      return;
     checkUnchanged();
     await applyWork(worktree, work, true);
     warn(ctx, `Applied, with conflicts to resolve in ${files}. ${work.branch} stays until you discard it.`);

@@ -6,6 +6,7 @@ import { type Checkout, changedPaths, git, oneAtATime, repositoryOf, treeOf } fr
 import { ignoredFiles } from "./ignored.ts";
 import { readRecord, removeRecord, writeRecord } from "./record.ts";
 import { isWhole, removeTree } from "./remove.ts";
+import { uncommittedDeletions } from "./take.ts";
 import { worktreeNotes } from "./wording.ts";
 import { type Committed, commitWork, filledSubmodules, isProvided, measure } from "./work.ts";
 
@@ -51,7 +52,7 @@ async function close(worktree: Worktree, closing: Closing): Promise<string | und
   const unfinished = UNFINISHED.find((name) => existsSync(join(gitDir, name)));
   if (unfinished) return worktreeNotes.midCommand(unfinished);
   const committed = await commitWork(worktree, record);
-  const { from, commit, earlier, left, nested } = committed;
+  const { from, commit, earlier, left, nested, untracked } = committed;
   const changed = (await changedPaths(at, from, commit)).length > 0;
   if (changed) await saveOnBranch(worktree, closing, committed);
   else closing.notes.push(earlier ? worktreeNotes.undone(worktree.branch) : worktreeNotes.unchanged);
@@ -59,6 +60,7 @@ async function close(worktree: Worktree, closing: Closing): Promise<string | und
     closing.notes.push(worktreeNotes.otherStart(from));
     writeRecord(worktree.path, { ...record, whole: true, base: from });
   }
+  if (untracked.length > 0) closing.notes.push(worktreeNotes.untracked(untracked));
   closing.notes.push(...(record?.problems ?? []));
 
   const provided = isProvided(record?.provided);
@@ -111,7 +113,13 @@ async function reportBranch(
   if (!measured) return;
   const sparse = await git({ cwd: worktree.origin }, ["config", "--bool", "core.sparseCheckout"]).catch(() => "");
   closing.work = measured.work;
-  closing.notes.push(worktreeNotes.saved(worktree.origin, measured.work, measured.diffstat, sparse === "true"));
+  const renames = (await changedPaths(at, from, `refs/heads/${branch}`, "R")).length > 0;
+  const taking = {
+    sparse: sparse === "true",
+    renames,
+    uncommitted: await uncommittedDeletions(worktree, measured.work),
+  };
+  closing.notes.push(worktreeNotes.saved(worktree.origin, measured.work, measured.diffstat, taking));
 }
 
 /** The first commit that the child left where only the tree's reflog holds it. Notes those that a branch holds. */

@@ -6,6 +6,8 @@ import { dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Worktree } from "../data/worktree.ts";
 
+export const SNAPSHOT_MESSAGE = "Uncommitted edits at the start of a subagent's work";
+
 /** Where git runs. */
 export interface Checkout {
   cwd: string;
@@ -63,8 +65,10 @@ export function commitOf(at: Checkout, ref: string): Promise<string | undefined>
   return git(at, ["rev-parse", "--quiet", "--verify", `${ref}^{commit}`]).catch(() => undefined);
 }
 
-export function changedPaths(at: Checkout, from: string, to: string): Promise<string[]> {
-  return list(at, ["diff-tree", "-r", "-z", "--name-only", from, to]);
+/** With `only`, the files that were deleted or renamed. A renamed file has its new name. */
+export function changedPaths(at: Checkout, from: string, to: string, only?: "D" | "R"): Promise<string[]> {
+  const filter = only ? ["-M", `--diff-filter=${only}`] : [];
+  return list(at, ["diff-tree", "-r", "-z", "--name-only", ...filter, from, to]);
 }
 
 /** Gives `work` a copy of the checkout's index, so that the real one stays as it is. */

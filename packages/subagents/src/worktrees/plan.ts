@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { findProject, type Project, realPath } from "@pi-kin/prompt-sections/project";
 import type { Worktree } from "../data/worktree.ts";
 import type { Settings } from "../settings.ts";
-import { type Checkout, commitOf, commitTree, git, list, pathOf, recordFiles } from "./git.ts";
+import { type Checkout, commitOf, commitTree, git, list, pathOf, recordFiles, SNAPSHOT_MESSAGE } from "./git.ts";
 import { findDependencies, foldersAbove, includedFiles, isDependency } from "./ignored.ts";
 import { readRecord } from "./record.ts";
 import { worktreeRefusals } from "./wording.ts";
@@ -59,8 +59,7 @@ async function plan(folder: string, { agentDir, id, name, settings, project }: W
 /** A checkout's files as a commit, and the untracked repositories inside it, which the commit leaves out. */
 export async function snapshotOf(at: Checkout): Promise<{ commit: string; nested: string[] }> {
   const { tree, nested } = await recordFiles(at, isDependency);
-  const message = "Uncommitted edits at the start of a subagent's work";
-  return { commit: await commitTree(at, tree, await commitOf(at, "HEAD"), message), nested };
+  return { commit: await commitTree(at, tree, await commitOf(at, "HEAD"), SNAPSHOT_MESSAGE), nested };
 }
 
 /** The ignored files and folders of which nothing is copied, the nearest to the top first. */

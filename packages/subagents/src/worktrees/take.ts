@@ -1,6 +1,7 @@
 // What the user can do with a finished run's branch: read it, apply it, or discard it.
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { Work, Worktree, WorktreeOutcome } from "../data/worktree.ts";
 import {
   type Checkout,
@@ -13,6 +14,7 @@ import {
   repositoryOf,
   withIndexCopy,
 } from "./git.ts";
+import { foldersAbove } from "./ignored.ts";
 import { readRecord, removeRecord, writeRecord } from "./record.ts";
 import { removeTree } from "./remove.ts";
 import { worktreeNotes } from "./wording.ts";
@@ -23,9 +25,21 @@ export function diffOf(worktree: Worktree, work: Work): Promise<string> {
   return git(repositoryOf(worktree), ["diff-tree", "-p", "-M", work.from, refOf(work)]);
 }
 
+/** The parent's files that the work deletes and that are not in its HEAD, so that git could not bring them back. */
+export async function uncommittedDeletions({ origin }: Worktree, work: Work): Promise<string[]> {
+  if (!existsSync(origin)) return [];
+  const at = { cwd: origin };
+  const deleted = (await changedPaths(at, work.from, refOf(work), "D")).filter((path) =>
+    existsSync(join(origin, path)),
+  );
+  if (deleted.length === 0) return [];
+  const committed = new Set(await list(at, ["ls-tree", "-r", "-z", "--name-only", "HEAD"]).catch(() => []));
+  return deleted.filter((path) => !committed.has(path));
+}
+
 /**
  * Merges the work into the parent's files, three ways, through a copy of the index. Returns the files that conflict.
- * If there are any, it changes nothing unless `markConflicts` is set. When it throws, it has changed nothing.
+ * If there are any, it changes nothing unless `markConflicts` is set. An error says if it has changed any.
  */
 export function applyWork({ origin }: Worktree, work: Work, markConflicts: boolean): Promise<string[]> {
   if (!existsSync(origin)) throw new Error(`the checkout that it started from, ${origin}, is gone`);
@@ -37,17 +51,38 @@ export function applyWork({ origin }: Worktree, work: Work, markConflicts: boole
     const differing = new Set(await list(at, ["diff-index", "--cached", "-z", "--name-only", refOf(work)]));
     const done = paths.filter((path) => !differing.has(path));
     if (done.length === paths.length) return [];
+    const obstacle = await inTheWay(
+      at,
+      work,
+      paths.filter((path) => differing.has(path)),
+    );
+    if (obstacle) throw new Error(`it needs the name ${obstacle}, which a file of yours has`);
     // The patch goes through a file, because the files in it may have any encoding.
     const patch = `${at.env?.GIT_INDEX_FILE}.patch`;
     const rest = ["--", ...done.map((path) => `:(exclude,literal)${path}`)];
     try {
       await git(at, ["diff-tree", "-p", "-M", "--binary", `--output=${patch}`, work.from, refOf(work), ...rest]);
       const conflicts = await withIndexCopy(at, (trial) => merge(trial, ["--cached", patch]));
-      return conflicts.length > 0 && !markConflicts ? conflicts : await merge(at, [patch]);
+      if (conflicts.length > 0 && !markConflicts) return conflicts;
+      return await merge(at, [patch]).catch(async ({ message }: Error) => {
+        // Git removes each file before it writes the first. This brings back the missing ones, and overwrites none.
+        await git(at, ["checkout-index", "--quiet", "-z", "--stdin"], paths).catch(() => undefined);
+        throw new Error(`${message}. Part of it may have been applied`);
+      });
     } finally {
       await rm(patch, { force: true });
     }
   });
+}
+
+/** `git apply` would write a renamed file over the user's, and fail half-way at a file where it needs a folder. */
+async function inTheWay(at: Checkout, work: Work, paths: string[]): Promise<string | undefined> {
+  const changing = new Set(paths);
+  const isBlocked = (folder: string): boolean =>
+    !changing.has(folder) && existsSync(join(at.cwd, folder)) && !lstatSync(join(at.cwd, folder)).isDirectory();
+  const known = new Set(await list(at, ["ls-files", "-z"]));
+  const renamed = await changedPaths(at, work.from, refOf(work), "R");
+  return renamed.find((path) => changing.has(path) && known.has(path)) ?? paths.flatMap(foldersAbove).find(isBlocked);
 }
 
 /** Returns the files that conflict. */

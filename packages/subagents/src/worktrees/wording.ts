@@ -6,20 +6,33 @@ import { clip, oneLine } from "../wording.ts";
 const short = (commit: string): string => commit.slice(0, 12);
 const forShell = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
+/** What decides the form of the command that takes the work, and what must be said with it. */
+interface Taking {
+  sparse: boolean;
+  renames: boolean;
+  /** Files in no commit that the work deletes. */
+  uncommitted: string[];
+}
+
 /**
  * Merges a branch into files that may have uncommitted edits, and deletes the branch. `git apply --3way` needs an index
- * that matches the files, so it gets one of its own.
+ * that matches the files, so it gets one of its own. It would write a renamed file over one of the user's, and when a
+ * write fails it leaves the later files removed, so one step checks for the first and another brings those back.
  */
-function takeCommand(origin: string, { branch, from }: Work, sparse: boolean): string {
+function takeCommand(origin: string, { branch, from }: Work, { sparse, renames }: Taking): string {
   const range = `${short(from)} ${branch}`;
   // Only the real index knows which absent files are outside a sparse checkout's set, rather than deleted.
   const start = sparse ? ['i=$(mktemp) && cp -p "$(git rev-parse --git-path index)" "$i"'] : [];
+  const changed = `git diff --name-only --no-renames -z ${range} --`;
+  const newNames = `git diff --name-only -M --diff-filter=R -z ${range} -- | xargs -0 ls -d -- 2>/dev/null`;
+  const restore = sparse ? `${changed} | git checkout-index -qz --stdin` : "git checkout-index -qa";
   const steps = [
     `cd ${forShell(origin)}`,
+    ...(renames ? [`! ${newNames} | sed 's/$/ is in the way/' | grep .`] : []),
     ...start,
     `export GIT_INDEX_FILE=${sparse ? '"$i"' : '"$(mktemp -u)"'}`,
-    `git diff --name-only --no-renames -z ${range} -- | git update-index --add --remove${sparse ? " --ignore-skip-worktree-entries" : ""} -z --stdin`,
-    `git diff-tree -p -M --binary ${range} | git apply --3way --whitespace=nowarn`,
+    `${changed} | git update-index --add --remove${sparse ? " --ignore-skip-worktree-entries" : ""} -z --stdin`,
+    `{ git diff-tree -p -M --binary ${range} | git apply --3way --whitespace=nowarn || { ${restore}; false; }; }`,
     `git branch -D ${branch}`,
   ];
   return `(${steps.join(" && ")})`;
@@ -32,9 +45,15 @@ export const worktreeNotes = {
   nothingToSave: "It left no changes, and has no worktree now.",
   undone: (branch: string): string =>
     `Its worktree no longer has its earlier work, which stays on the branch ${branch}.`,
-  saved: (origin: string, work: Work, diffstat: string, sparse: boolean): string =>
+  saved: (origin: string, work: Work, diffstat: string, taking: Taking): string =>
     `Its work is committed on the branch ${work.branch}:\n${diffstat}\n` +
-    `To merge it into your files, run this. A conflict leaves markers and keeps the branch.\n${takeCommand(origin, work, sparse)}`,
+    (taking.uncommitted.length > 0
+      ? `It deletes files that the user has never committed, so ask first unless that was the task: ${clip(taking.uncommitted.join(", "), 200)}\n`
+      : "") +
+    `To merge it into your files, run this. A conflict leaves markers and keeps the branch.\n${takeCommand(origin, work, taking)}`,
+  untracked: (files: string[]): string =>
+    `It stopped tracking files that it kept. The merge leaves them, so run git rm --cached on: ${clip(files.join(", "), 200)}`,
+  ownHistory: "it started a history of its own, which has none of your files",
   earlierWork: (from: string, earlier: string): string =>
     `If its earlier work is already applied, put ${short(earlier)} in place of ${short(from)}.`,
   otherStart: (commit: string): string => `It checked out ${short(commit)} and worked on that, not on your files.`,

@@ -11,11 +11,13 @@ import {
   list,
   pathOf,
   recordFiles,
+  SNAPSHOT_MESSAGE,
   treeOf,
   withIndexCopy,
 } from "./git.ts";
 import { foldersAbove } from "./ignored.ts";
 import type { TreeRecord } from "./record.ts";
+import { worktreeNotes } from "./wording.ts";
 
 /** Reflog entries that make a commit, and those that only move to one. */
 const MAKES = /^(commit|cherry-pick|revert|am)\b|^[^:]*(\((pick|reword|edit|squash|fixup|continue)\):|: Merge made by)/;
@@ -31,6 +33,8 @@ export interface Committed {
   left: string[];
   /** Repositories that the child made inside the tree. */
   nested: string[];
+  /** Files that the child kept, but took out of git. The commit still has them. */
+  untracked: string[];
 }
 
 /** Makes a commit of the child's work, on top of its own commits. No ref moves. */
@@ -43,7 +47,7 @@ export async function commitWork(worktree: Worktree, record: TreeRecord | undefi
   const { own, left } = await commitsOf(at, base, earlier);
   const ownFiles = await withoutSetup(at, files.tree, record?.setupChange);
   const from = await startOf(at, ownFiles, base, own);
-  const tree = await withoutProvided(at, ownFiles, from, provided);
+  const { tree, untracked } = await withUntracked(at, await withoutProvided(at, ownFiles, from, provided), from);
   // The child's own commits may hold what was just taken out, such as a `.env`. Then one commit replaces them.
   const taken = new Set(await changedPaths(at, files.tree, tree));
   const inCommits = await list(at, [
@@ -58,7 +62,7 @@ export async function commitWork(worktree: Worktree, record: TreeRecord | undefi
   const replace = inCommits.some((path) => taken.has(path) || provided(path));
   const parent = replace ? (from === base && earlier) || from : "HEAD";
   const commit = await commitTree(at, tree, await commitOf(at, parent), `Work of the subagent on ${worktree.branch}`);
-  return { from, commit, earlier, left, nested: files.nested };
+  return { from, commit, earlier, left, nested: files.nested, untracked };
 }
 
 /** Whether a path is one of `provided`, or lies under one. */
@@ -94,20 +98,34 @@ async function withoutProvided(
   );
 }
 
+/** After `git rm --cached` an ignored file looks deleted, and the merge would delete the user's copy. */
+async function withUntracked(at: Checkout, tree: string, from: string): Promise<{ tree: string; untracked: string[] }> {
+  const changes = await changesBetween(at, from, tree);
+  const deleted = changes.filter(({ path, isDeleted }) => isDeleted && existsSync(join(at.cwd, path)));
+  if (deleted.length === 0) return { tree, untracked: [] };
+  const ignored = new Set(await list(at, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"]));
+  const kept = deleted.filter(({ path }) => ignored.has(path));
+  return { tree: await undo(at, tree, kept), untracked: kept.map(({ path }) => path) };
+}
+
 /** A changed file. One that was added has the mode 000000. */
 interface Change {
   path: string;
   oldMode: string;
   oldBlob: string;
+  isDeleted: boolean;
 }
 
 async function changesBetween(at: Checkout, before: string, after: string): Promise<Change[]> {
   const raw = await git(at, ["diff-tree", "-r", "-z", before, after]);
-  return [...raw.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g)].map(([, oldMode = "", oldBlob = "", path = ""]) => ({
-    path,
-    oldMode,
-    oldBlob,
-  }));
+  return [...raw.matchAll(/:(\d+) \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g)].map(
+    ([, oldMode = "", oldBlob = "", status, path = ""]) => ({
+      path,
+      oldMode,
+      oldBlob,
+      isDeleted: status === "D",
+    }),
+  );
 }
 
 async function undo(at: Checkout, tree: string, changes: Change[]): Promise<string> {
@@ -153,6 +171,12 @@ async function commitsOf(at: Checkout, base: string, earlier: string | undefined
     ...(earlier ? await list(at, ["rev-list", earlier, `^${base}`]) : []),
   ]);
   own.delete(base);
+  // Told to revert the last commit, a child finds our snapshot there. That would undo the user's uncommitted work.
+  for (const [n, { commit, action }] of reflog.entries())
+    if (action.endsWith(`: Revert "${SNAPSHOT_MESSAGE}"`) && reflog[n + 1]?.commit === base) own.delete(commit);
+  const madeRoot = reflog.some(({ action }) => action.startsWith("commit (initial):"));
+  if (madeRoot && !(await git(at, ["merge-base", "HEAD", base]).catch(() => undefined)))
+    throw new Error(worktreeNotes.ownHistory);
   // The newest entry is first, so a move leaves the commit of the entry after it.
   const left = reflog.filter(({ commit }, n) => own.has(commit) && MOVES.test(reflog[n - 1]?.action ?? ""));
   return { own, left: [...new Set(left.map(({ commit }) => commit))] };
