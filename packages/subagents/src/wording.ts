@@ -68,6 +68,9 @@ export interface AgentLayer {
   skills: { name: string; baseDir: string; text: string }[];
 }
 
+/** All that a plain fork needs of the agent layer. With more around its task, a small model talks about its role. */
+export const bareLayer = (environment: string): string[] => [quoted(environment)];
+
 /** The agent layer's sections, each ready to place. */
 export function agentSections({ agent, role, environment, memory, skills }: AgentLayer) {
   const keeping = memory?.writable ? "Keep it up to date and short." : "You cannot change it.";
@@ -89,7 +92,8 @@ export function agentSections({ agent, role, environment, memory, skills }: Agen
 }
 
 export interface Surroundings {
-  cwd: string;
+  /** Left out where the system prompt has already named it. */
+  cwd?: string;
   /** What it is told about its worktree. */
   worktree?: string;
   /** The tools to call by name, or undefined for all that are declared. */
@@ -118,7 +122,7 @@ export function environment({
   const more = undeclared.slice(40).map((tool) => tool.name);
   return paragraphs(
     [
-      `Directory: ${cwd}`,
+      cwd && `Directory: ${cwd}`,
       worktree,
       `Tools: ${tools ? tools.join(", ") || "none" : "all that are declared, except those that delegate"}`,
       onlyCommands && `bash runs only: ${onlyCommands.join(", ")}`,
@@ -147,13 +151,25 @@ function signature({ name, parameters }: ToolInfo): string {
   return `${name}(${list.join(", ")})`;
 }
 
-export function brief(parts: { history: boolean; layer: string[]; task: string; schema?: object }): string {
+/** It comes after the task: without it there, a small model makes up what a file holds. */
+export const LOOK_FIRST = "Call a tool to find out: do not guess.";
+
+export function brief(parts: {
+  history: boolean;
+  hasTools?: boolean;
+  layer: string[];
+  task: string;
+  schema?: object;
+}): string {
   const above = parts.history ? " The conversation above is your parent's: do not continue it." : "";
   const orders = `You are now a subagent.${above} Do only the task below, then stop. Your final text is your result.`;
   const task = `Task:\n${quoted(parts.task)}`;
   return tagged(
     "subagent_brief",
-    paragraphs([orders, ...parts.layer, task, parts.schema && answerAs(parts.schema)], "\n"),
+    paragraphs(
+      [orders, ...parts.layer, task, parts.hasTools && LOOK_FIRST, parts.schema && answerAs(parts.schema)],
+      "\n",
+    ),
   );
 }
 
@@ -161,11 +177,11 @@ const answerAs = (schema: object): string =>
   `Answer with JSON alone, matching this schema: ${quoted(JSON.stringify(schema))}`;
 
 export const toChild = {
-  siblingCall: "Another subagent has this task. It is not yours.",
+  siblingCall: "Another subagent has this task.",
   otherCall: "Your parent runs this call. You do not get its result.",
   briefFollows: "Started. The brief follows.",
-  /** Replies that we put in the model's mouth, where a template needs one. */
-  pausing: "I am pausing this work here.",
+  /** Replies that we put in the model's mouth, where a template needs one. A small model repeats any words in `pausing`. */
+  pausing: "…",
   anyMessage: "Do you have a message for me?",
   later: (text: string): string => tagged("subagent_message", text),
   wrapUp: (limit: "turn_limit" | "cost_limit"): string =>

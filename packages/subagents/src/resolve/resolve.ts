@@ -14,7 +14,7 @@ import { openingText, prefixFor } from "../pi/system-text.ts";
 import type { Settings } from "../settings.ts";
 import { DEFAULTS } from "../settings.ts";
 import type { AgentLayer } from "../wording.ts";
-import { agentSections, brief, environment } from "../wording.ts";
+import { agentSections, bareLayer, brief, environment } from "../wording.ts";
 import { aboutWorktree } from "../worktrees/wording.ts";
 import type { Choices } from "./choices.ts";
 import { fileLimits, limitsOf } from "./choices.ts";
@@ -62,19 +62,21 @@ export function resolve(input: ResolveInput): Resolved {
   const subagents = mayDelegate ? agent?.subagents : undefined;
   const onParentHead = context.role === "brief";
   const roleIsBase = context.role === "base" || context.role === "alone";
+  const isPlainFork = !agent && context.history && onParentHead && cwd === snapshot.cwd;
+  const surroundings = environment({
+    cwd: isPlainFork ? undefined : cwd,
+    worktree: worktree && aboutWorktree(worktree),
+    ...toolsToTell(granted, onParentHead ? snapshot : undefined),
+    agents: subagents && agentList(agentsOpenTo(subagents, agents)),
+  });
   const layer = agentSections({
     agent: agentName,
     role: agent?.role ?? (roleIsBase ? (agents.find(({ name }) => name === agentName)?.role ?? "") : ""),
-    environment: environment({
-      cwd,
-      worktree: worktree && aboutWorktree(worktree),
-      ...toolsToTell(granted, onParentHead ? snapshot : undefined),
-      agents: subagents && agentList(agentsOpenTo(subagents, agents)),
-    }),
+    environment: surroundings,
     memory: memory && { ...memory, writable: canWrite },
     skills,
   });
-  const places = placeLayer(layer, context);
+  const places = isPlainFork ? { head: [], brief: bareLayer(surroundings) } : placeLayer(layer, context);
   const opening = { ...context, portable, base: roleIsBase ? layer.role : undefined };
   const talking = CHILD_TOOLS.filter(
     (tool) => tool !== "call_tool" && snapshot.tools.active.includes(tool) && isGranted(granted.grant, tool),
@@ -104,7 +106,13 @@ export function resolve(input: ResolveInput): Resolved {
           agentLayer: places.head.filter(Boolean).join("\n\n"),
         },
     origin: context.history ? originOf(snapshot, settings, onParentHead) : undefined,
-    brief: brief({ history: context.history, layer: places.brief, task: request.task, schema: request.schema }),
+    brief: brief({
+      history: context.history,
+      hasTools: grantedNames.length > 0,
+      layer: places.brief,
+      task: request.task,
+      schema: request.schema,
+    }),
     grant: granted.grant,
     activeTools: [
       ...new Set(

@@ -1,7 +1,7 @@
 // Takes what was written for a model and leaves what a person should read. A child's own text cannot hold our tags.
 
 import type { RunState } from "../data/run.ts";
-import { quoted, toChild } from "../wording.ts";
+import { LOOK_FIRST, quoted, toChild } from "../wording.ts";
 
 export interface Report {
   kind: "result" | "note";
@@ -37,7 +37,9 @@ export const withoutMessageTags = (text: string): string => text.replace(/^<\/?s
 
 /** The task in a brief and each message after it, or the messages that came together later. */
 export function toldIn(content: string): Told[] {
-  const brief = /^<subagent_brief>\n[\s\S]*?(?:>|your result\.)\nTask:\n([\s\S]*)\n<\/subagent_brief>/.exec(content);
+  const brief = /^<subagent_brief>\n.*(?:\n<active_agent[\s\S]*?>|[\s\S]*?)\nTask:\n([\s\S]*)\n<\/subagent_brief>/.exec(
+    content,
+  );
   const messages = withoutMessageTags(content.slice(brief?.[0].length))
     .split(new RegExp(`\n\n(?=${SENDERS.user}|${SENDERS.parent})`))
     .filter(Boolean)
@@ -45,5 +47,5 @@ export function toldIn(content: string): Told[] {
       const from = (["user", "parent"] as const).find((sender) => text.startsWith(SENDERS[sender]));
       return from ? { from, text: text.slice(SENDERS[from].length) } : { from: "notice", text };
     });
-  return brief ? [{ from: "task", text: brief[1] ?? "" }, ...messages] : messages;
+  return brief ? [{ from: "task", text: brief[1]?.replace(`\n${LOOK_FIRST}`, "") ?? "" }, ...messages] : messages;
 }
