@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
@@ -23,14 +24,20 @@ export function recover(entries: SessionEntry[], sessionId: string): Recovered {
   const lines = ledgerLines(entries, sessionId);
   const delivered = deliveredKeys(entries, lines);
   const owners = new Map(lines.flatMap((line) => ("run" in line ? [[line.run.id, line] as const] : [])));
-  const unfinished = [...owners.values()].filter(({ run }) => isLive(run) || !delivered.has(resultKey(run)));
+  const unfinished = [...owners.values()].filter(
+    ({ run }) => isLive(run) || (run.resultTo !== "caller" && !delivered.has(resultKey(run))),
+  );
   const others = [...new Set(unfinished.map(({ pid }) => pid))].filter(isAnotherPi);
   const elsewhere = unfinished.filter(({ pid }) => others.includes(pid));
   const foreign = new Set(elsewhere.map(({ run }) => run.id));
   const runs = [...owners.values()].flatMap(({ run }) => (foreign.has(run.id) ? [] : [run]));
+  // Each attempt has its own receiver: keeping the answer to a `/btw`'s follow-up does not keep the first answer.
+  const latest = new Map(lines.flatMap((line) => ("run" in line ? [[resultKey(line.run), line.run] as const] : [])));
+  const isDue = (run: RunState): boolean =>
+    latest.get(resultKey(run)) === run && !isLive(run) && run.resultTo !== "caller";
   const forModel = new Set(runs.filter(({ resultTo }) => resultTo !== "caller").map(({ id }) => id));
   const undelivered = lines
-    .flatMap((line) => ("note" in line ? line.note : "run" in line && !isLive(line.run) ? resultMessage(line.run) : []))
+    .flatMap((line) => ("note" in line ? line.note : "run" in line && isDue(line.run) ? resultMessage(line.run) : []))
     .filter(({ key, runId }) => forModel.has(runId) && !delivered.has(key));
   return { runs: runs.map((run) => (isLive(run) ? withProgress(run) : run)), elsewhere, undelivered };
 }
@@ -38,8 +45,18 @@ export function recover(entries: SessionEntry[], sessionId: string): Recovered {
 /** Checks the process's name too: after a restart of the machine, any program may have that id. */
 function isAnotherPi(pid: number): boolean {
   if (pid === process.pid) return false;
+  // Many containers have no `ps`.
+  if (process.platform === "linux") return /^\d+ \(pi(-rpc)?\) [^Z]/.test(statOf(pid));
   const { stdout } = spawnSync("ps", ["-o", "stat=,comm=", "-p", `${pid}`], { encoding: "utf8" });
   return /^\s*[^Z\s]\S*\s+(.*\/)?pi(-rpc)?\s*$/.test(stdout ?? "");
+}
+
+function statOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/stat`, "utf8");
+  } catch {
+    return "";
+  }
 }
 
 function withProgress(run: RunState): RunState {
