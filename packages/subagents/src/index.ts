@@ -9,11 +9,13 @@ import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
 import { joinSession } from "./parent/lifecycle.ts";
 import { launchOfThisProcess } from "./pi/command-line.ts";
-import { rowRenderers } from "./views/row.ts";
-import { delegationSection, RESULT_MESSAGE } from "./wording.ts";
+import { isFolded } from "./storage/ledger.ts";
+import { registerRows } from "./views/lazy-row.ts";
+import { delegationSection } from "./wording.ts";
 
 const packageDir = fileURLToPath(new URL("..", import.meta.url));
 const tools = lazyImport(() => import("./callers/tools.ts"));
+const transcripts = lazyImport(() => import("./storage/folding.ts"));
 const opening = lazyImport(() => import("./parent/open.ts"));
 
 export default async function subagents(pi: ExtensionAPI): Promise<void> {
@@ -21,6 +23,10 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   const launch = launchOfThisProcess();
   if (launch) return (await import("./child/extension.ts")).registerChildOverIpc(pi, launch);
 
+  // A fork's transcript that is opened in Pi gets back the conversation that it inherited.
+  pi.on("session_start", async (_event, { sessionManager }) => {
+    if (isFolded(sessionManager.getEntries())) (await transcripts()).unfoldOpenSession(pi);
+  });
   const session = joinSession(pi, packageDir, async (opened) => (await opening()).reopen(opened));
   const { host } = session;
 
@@ -33,7 +39,6 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
       pi.getActiveTools().includes("subagent") ? delegationSection(agentList(host().parent.agents())) : undefined,
   });
 
-  const { renderMessage, ...toolRenderers } = rowRenderers(() => host()?.manager?.runs ?? []);
   registerTools(
     pi,
     {
@@ -41,9 +46,8 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
       get_subagent_result: async (call) => (await tools()).getResult(host(), call),
       steer_subagent: async (call) => (await tools()).steer(host(), call),
     },
-    toolRenderers,
+    registerRows(pi, () => host()?.manager?.runs ?? []),
   );
-  pi.registerMessageRenderer(RESULT_MESSAGE, renderMessage);
   registerCommands(pi, host);
   registerForExtensions(pi, session);
   answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted.trim())?.agent ?? null);

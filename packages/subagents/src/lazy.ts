@@ -17,3 +17,19 @@ export function lazyImport<Module>(load: () => Promise<Module>): () => Promise<M
     return loading;
   });
 }
+
+/** Gives `use` the value: at once when it is there, and until then in the order of the calls. */
+export function onceLoaded<T>(load: () => Promise<T>): <R>(use: (value: T) => R) => R | Promise<R> {
+  let loaded: T | undefined;
+  let waiting = 0;
+  const loading = lazy(load);
+  return (use) => {
+    if (loaded && waiting === 0) return use(loaded);
+    waiting++;
+    return loading().then((value) => {
+      loaded = value;
+      waiting--;
+      return use(value);
+    });
+  };
+}

@@ -34,6 +34,21 @@ test.each([undefined, "process"])("a resumed fork's extensions see all that it i
   holds(...s.from("alpha"));
 });
 
+test("a fork's transcript that is opened in Pi has the conversation that it inherited, and can still be resumed", async () => {
+  const s = await story({
+    replies: { parent: [delegate("alpha", { name: "alpha" }), "ok", delegate("GO_ON", { resume: "alpha" })] },
+  });
+  const session = { args: ["--session", "../session.jsonl"] };
+  await s.print("FIRST_PROMPT", session);
+  const { transcript } = entriesOf(s.path("~/session.jsonl")).find(({ data }) => data?.run).data.run;
+  for (const flag of ["--fork", "--session"]) {
+    expect(await s.print("what happened?", { args: [flag, transcript] })).toMatchObject({ code: 0, stderr: "" });
+    expect(s.requests.at(-1).text).toMatch(/FIRST_PROMPT[\s\S]*ALPHA_ANSWER[\s\S]*what happened/);
+  }
+  await s.print("again", session);
+  expect(s.from("alpha").at(-1).text).toMatch(/FIRST_PROMPT[\s\S]*GO_ON/);
+});
+
 test("the shared file survives a torn write, a second writer and its own removal", () => {
   const { project, path } = scratch();
   const [first, second] = [new SharedItems(project), new SharedItems(project)];

@@ -3,17 +3,17 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazyImport } from "../lazy.ts";
 import type { Host } from "../parent/lifecycle.ts";
-import { BACKGROUND_KEY } from "../views/format.ts";
-import { agentCompletions, withAgentMentions } from "./completion.ts";
+import { BACKGROUND_KEY } from "../views/lazy-row.ts";
 
 const agentsView = lazyImport(() => import("../views/agents.ts"));
+const completing = lazyImport(() => import("./completion.ts"));
 const starting = lazyImport(() => import("./user-runs.ts"));
 const managing = lazyImport(() => import("./manage.ts"));
 
 export function registerCommands(pi: ExtensionAPI, host: () => Host): void {
   pi.registerCommand("run", {
     description: "[agent] task: give a task to an agent, or to a fork of this conversation",
-    getArgumentCompletions: (typed) => agentCompletions(host().parent, typed),
+    getArgumentCompletions: async (typed) => (await completing()).agentCompletions(host().parent, typed),
     handler: async (args, ctx) => (await starting()).runCommand(host(), args.trim(), ctx),
   });
   pi.registerCommand("btw", {
@@ -38,6 +38,16 @@ export function registerCommands(pi: ExtensionAPI, host: () => Host): void {
       : undefined,
   );
   pi.on("session_start", (_event, ctx) => {
-    if (ctx.mode === "tui") ctx.ui.addAutocompleteProvider((files) => withAgentMentions(files, () => host().parent));
+    if (ctx.mode !== "tui") return;
+    ctx.ui.addAutocompleteProvider((files) => ({
+      triggerCharacters: files.triggerCharacters,
+      applyCompletion: (...args) => files.applyCompletion(...args),
+      shouldTriggerFileCompletion: (...args) => files.shouldTriggerFileCompletion?.(...args) ?? true,
+      async getSuggestions(lines, line, column, options) {
+        const found = await files.getSuggestions(lines, line, column, options);
+        const typed = line === 0 ? (lines[0] ?? "").slice(0, column) : "";
+        return /^@[^\s/]+$/.test(typed) ? (await completing()).withAgents(host().parent, typed, found) : found;
+      },
+    }));
   });
 }

@@ -1,4 +1,4 @@
-import type { AutocompleteItem, AutocompleteProvider } from "@earendil-works/pi-tui";
+import type { AutocompleteItem, AutocompleteSuggestions } from "@earendil-works/pi-tui";
 import { agentKey } from "../data/agent.ts";
 import type { Parent } from "../pi/parent.ts";
 import { oneLine } from "../wording.ts";
@@ -13,21 +13,16 @@ export function agentCompletions(parent: Parent, typed: string): AutocompleteIte
 }
 
 /** Puts agents before Pi's files when a prompt starts with `@` and a letter. */
-export function withAgentMentions(files: AutocompleteProvider, parent: () => Parent): AutocompleteProvider {
-  return {
-    triggerCharacters: files.triggerCharacters,
-    applyCompletion: (...args) => files.applyCompletion(...args),
-    shouldTriggerFileCompletion: (...args) => files.shouldTriggerFileCompletion?.(...args) ?? true,
-    async getSuggestions(lines, line, column, options) {
-      const found = await files.getSuggestions(lines, line, column, options);
-      const prefix = line === 0 ? (lines[0] ?? "").slice(0, column) : "";
-      if (!/^@[^\s/]+$/.test(prefix) || (found && found.prefix !== prefix)) return found;
-      const agents = agentsStartingWith(parent(), prefix.slice(1))
-        .slice(0, MENTIONS_SHOWN)
-        .map(({ value, label, description }) => ({ value: `@${value}`, label, description: `agent: ${description}` }));
-      return agents.length > 0 ? { prefix, items: [...agents, ...(found?.items ?? [])] } : found;
-    },
-  };
+export function withAgents(
+  parent: Parent,
+  prefix: string,
+  files: AutocompleteSuggestions | null,
+): AutocompleteSuggestions | null {
+  if (files && files.prefix !== prefix) return files;
+  const agents = agentsStartingWith(parent, prefix.slice(1))
+    .slice(0, MENTIONS_SHOWN)
+    .map(({ value, label, description }) => ({ value: `@${value}`, label, description: `agent: ${description}` }));
+  return agents.length > 0 ? { prefix, items: [...agents, ...(files?.items ?? [])] } : files;
 }
 
 function agentsStartingWith(parent: Parent, typed: string): AutocompleteItem[] {

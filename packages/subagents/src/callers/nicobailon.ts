@@ -53,40 +53,35 @@ const keyOf = (request: Request): string => JSON.stringify(identityOf(request));
 const tasksOf = (request: Request): Request[] =>
   Array.isArray(request.tasks) ? request.tasks.map((task) => ({ ...request, model: undefined, ...task })) : [request];
 
-export function serveNicobailon(pi: ExtensionAPI, access: Access): void {
+export function serveNicobailon(
+  pi: ExtensionAPI,
+  access: Access,
+): { delegate(request: unknown): Promise<void>; cancel(request: unknown): void; close(reason: string): void } {
   const active = new Map<string, Delegation>();
   const cancelledEarly = new Set<string>();
-  // With the peer loaded too, each request would run twice, so it gets them.
-  let hasPeer = false;
-  pi.events.on("subagents:rpc:v1:ready", () => {
-    hasPeer = true;
-  });
   const respond = (request: Request, outcomes: Outcome[]): void =>
     access.emit(`${CHANNEL}:response`, { ...identityOf(request), ...responseTo(request, outcomes) });
 
-  pi.events.on(`${CHANNEL}:request`, async (data) => {
-    const request = data as Request;
-    if (hasPeer || typeof request?.requestId !== "string" || active.has(keyOf(request))) return;
+  async function delegate(request: Request): Promise<void> {
     const key = keyOf(request);
+    if (active.has(key)) return;
     const isSameNode = ({ request: other }: Delegation): boolean =>
       Boolean(request.nodeId) && other.nodeId === request.nodeId && other.ownerRunId === request.ownerRunId;
     if (cancelledEarly.delete(key)) return respond(request, [{ status: "cancelled" }]);
     if ([...active.values()].some(isSameNode)) return respond(request, [{ status: "duplicate_node" }]);
     const delegation: Delegation = { request, cancel: new AbortController(), runs: [] };
     active.set(key, delegation);
-    // Before any await: a caller that has not heard this when its `emit` returns gives up.
-    access.emit(`${CHANNEL}:started`, identityOf(request));
     const outcomes = await Promise.all(
       tasksOf(request).map((task, index) => carryOut(access, delegation, task, index)),
     );
     if (active.delete(key)) respond(request, outcomes);
-  });
+  }
 
-  pi.events.on(`${CHANNEL}:cancel`, (data) => {
-    const key = keyOf(data as Request);
+  function cancel(request: Request): void {
+    const key = keyOf(request);
     if (active.has(key)) active.get(key)?.cancel.abort();
     else cancelledEarly.add(key);
-  });
+  }
 
   listen(pi.events, "run", ({ run }) => {
     for (const { request, runs } of active.values()) {
@@ -102,14 +97,15 @@ export function serveNicobailon(pi: ExtensionAPI, access: Access): void {
   });
 
   // A caller that got no response would leave its timers running on a stale context.
-  pi.on("session_shutdown", ({ reason }) => {
+  function close(reason: string): void {
     for (const { request, runs } of active.values()) {
       const goingOn = reason === "reload" ? runs.filter(isLive) : [];
       for (const { id } of goingOn) access.host()?.manager?.redirect(id, "conversation");
       respond(request, [{ status: "interrupted", error: goingOn.length > 0 ? RELOADED : causes.sessionClosed }]);
     }
     active.clear();
-  });
+  }
+  return { delegate, cancel, close };
 }
 
 /** Never rejects. */

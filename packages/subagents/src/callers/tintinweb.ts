@@ -1,7 +1,6 @@
-// What packages written for @tintinweb/pi-subagents expect: its four verbs, its lifecycle events and its registry.
+// What packages written for @tintinweb/pi-subagents expect: its verbs, its lifecycle events and its records.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { listen } from "@pi-kin/prompt-sections";
 import type { Run, RunEvent } from "@pi-kin/prompt-sections/subagents";
 import { type Agent, agentNamed } from "../data/agent.ts";
 import { fullName } from "../data/models.ts";
@@ -13,8 +12,6 @@ import { publicRun } from "../runs/public.ts";
 import { causes } from "../wording.ts";
 import type { Access } from "./access.ts";
 
-const READY = "subagents:ready";
-const REGISTRY = Symbol.for("pi-subagents:manager");
 const KEPT_WHEN_ISOLATED = [...READ_TOOLS, "bash", "powershell", "edit", "write", ...CHILD_TOOLS];
 
 /** `steered` is the peer's word for a run that wrapped up at a limit. Its callers count `stopped` as done. */
@@ -34,6 +31,10 @@ const STATUSES: Record<Run["status"], string> = {
 
 /** The peer has no questions. A run that asks one goes on, under its id, when the model has answered. */
 const hasEnded = (run: Pick<Run, "status">): boolean => !isLive(run) && run.status !== "waiting";
+
+/** The peer has no `/btw`, and its listeners may put any result in the conversation. */
+const isShown = (run: Pick<RunState, "parentId" | "startedBy" | "resultTo">): boolean =>
+  !run.parentId && !(run.startedBy === "user" && run.resultTo === "caller");
 
 interface Options extends Pick<RunRequest, "name" | "maxTurns" | "cwd" | "isolation"> {
   description?: string;
@@ -55,18 +56,15 @@ interface Call {
   options?: Options | null;
 }
 
-export function serveTintinweb(pi: ExtensionAPI, access: Access): void {
-  const ours = {};
-  // With the peer loaded too, each spawn would run twice. Whoever else says that it is ready gets the verbs.
-  let hasPeer = false;
-  pi.events.on(READY, (data) => {
-    hasPeer ||= data !== ours;
-  });
+type Verb = "spawn" | "stop" | "consume";
 
+export function serveTintinweb(
+  pi: ExtensionAPI,
+  access: Access,
+): { serve(verb: Verb, call: unknown): Promise<void>; emitLifecycle(event: RunEvent): void } {
   const topRun = (id: string): RunState | undefined =>
-    access.host()?.manager?.runs.findLast((run) => !run.parentId && (run.id === id || run.name === id));
-  const verbs: Record<string, (call: Call) => unknown> = {
-    ping: () => ({ version: 2 }),
+    access.host()?.manager?.runs.findLast((run) => isShown(run) && (run.id === id || run.name === id));
+  const verbs: Record<Verb, (call: Call) => unknown> = {
     spawn: (call) => spawn(pi, access, call),
     stop({ agentId }) {
       const run = topRun(agentId);
@@ -81,31 +79,16 @@ export function serveTintinweb(pi: ExtensionAPI, access: Access): void {
       access.host()?.manager?.markDelivered(run);
     },
   };
-  for (const [verb, serve] of Object.entries(verbs)) {
-    pi.events.on(`subagents:rpc:${verb}`, async (data) => {
-      // Like the peer, it is silent while extensions load. Callers ask again when it is ready.
-      if (hasPeer || (verb === "ping" && !access.host())) return;
-      const channel = `subagents:rpc:${verb}:reply:${(data as Call | undefined)?.requestId}`;
-      try {
-        const result = await serve(data as Call);
-        access.emit(channel, { success: true, ...(result ? { data: result } : {}) });
-      } catch (error) {
-        access.emit(channel, { success: false, error: (error as Error).message });
-      }
-    });
+  async function serve(verb: Verb, call: unknown): Promise<void> {
+    const channel = `subagents:rpc:${verb}:reply:${(call as Call | undefined)?.requestId}`;
+    try {
+      const result = await verbs[verb](call as Call);
+      access.emit(channel, { success: true, ...(result ? { data: result } : {}) });
+    } catch (error) {
+      access.emit(channel, { success: false, error: (error as Error).message });
+    }
   }
-
-  emitLifecycle(pi, access);
-  pi.on("session_start", async () => {
-    const host = await access.join();
-    registry()?.set(host.parent.sessionId, host);
-    if (!hasPeer) access.emit(READY, ours);
-  });
-  pi.on("session_shutdown", () => {
-    const host = access.host();
-    // Runs that go on through a `/reload` stay in sight.
-    if (host && !hasRunning(host)) leaveRegistry(host);
-  });
+  return { serve, emitLifecycle: lifecycleEmitter(access) };
 }
 
 async function spawn(pi: ExtensionAPI, access: Access, { type, prompt, options }: Call): Promise<{ id: string }> {
@@ -151,13 +134,13 @@ function withPisToolsAlone(pi: ExtensionAPI, { disallowedTools }: Agent): Partia
   return { disallowedTools: [...disallowedTools, ...others, "mcp__*"], skills: [], subagents: undefined };
 }
 
-function emitLifecycle(pi: ExtensionAPI, { emit }: Access): void {
+function lifecycleEmitter({ emit }: Access): (event: RunEvent) => void {
   const compactions = new Map<string, number>();
   // A caller learns a run's id from our reply, so an ending must not overtake that.
   const justQueued = new Set<string>();
-  function translate(event: RunEvent): void {
+  return (event) => {
     const { run } = event;
-    if (run.parentId) return;
+    if (!isShown(run)) return;
     const about = { id: run.id, type: run.agent, description: run.name };
     if (event.type === "queued") {
       justQueued.add(run.id);
@@ -181,16 +164,12 @@ function emitLifecycle(pi: ExtensionAPI, { emit }: Access): void {
       if (justQueued.has(run.id)) setImmediate(emit, channel, record);
       else emit(channel, record);
     }
-  }
+  };
+}
 
-  // What happened during a `/reload`, or to a Pi that died, waits until every extension has had its `session_start`.
-  let missed: RunEvent[] | undefined = [];
-  listen(pi.events, "run", (event) => (missed && event.type === "ended" ? missed.push(event) : translate(event)));
-  pi.on("session_start", () => {
-    const endings = missed?.splice(0) ?? [];
-    missed = undefined;
-    if (endings.length > 0) pi.on("resources_discover", () => endings.splice(0).forEach(translate));
-  });
+export function recordAmong(hosts: Iterable<Host>, id: string): object | undefined {
+  const run = [...hosts].flatMap(({ manager }) => manager?.runs ?? []).find((one) => one.id === id && isShown(one));
+  return run && recordOf(publicRun(run));
 }
 
 function recordOf(run: Run): { status: string } & Record<string, unknown> {
@@ -210,37 +189,4 @@ function recordOf(run: Run): { status: string } & Record<string, unknown> {
     durationMs: startedAt ? (endedAt ?? Date.now()) - startedAt : 0,
     ...(usage.totalTokens > 0 && { usage, tokens: { input, output, total: input + output + cacheWrite } }),
   };
-}
-
-/** One for the process, which can hold many sessions. Only ours has `piKinHosts`. */
-const shared = globalThis as { [REGISTRY]?: { piKinHosts?: Map<string, Host> } };
-const hasRunning = ({ manager }: Host): boolean => Boolean(manager?.liveCount);
-
-/** Our sessions by id, or undefined when the place is the peer's. */
-function registry(): Map<string, Host> | undefined {
-  if (shared[REGISTRY]) return shared[REGISTRY].piKinHosts;
-  const piKinHosts = new Map<string, Host>();
-  const hosts = (): Host[] => [...piKinHosts.values()];
-  const entry = {
-    piKinHosts,
-    hasRunning: () => hosts().some(hasRunning),
-    async waitForAll() {
-      for (const { manager } of hosts())
-        await manager?.activity.waitingFor(() => manager.until(() => manager.liveCount === 0));
-    },
-    getRecord(id: string) {
-      const run = hosts()
-        .flatMap(({ manager }) => manager?.runs ?? [])
-        .find((one) => one.id === id && !one.parentId);
-      return run && recordOf(publicRun(run));
-    },
-  };
-  shared[REGISTRY] = entry;
-  return piKinHosts;
-}
-
-function leaveRegistry({ parent }: Host): void {
-  const hosts = shared[REGISTRY]?.piKinHosts;
-  hosts?.delete(parent.sessionId);
-  if (hosts?.size === 0) delete shared[REGISTRY];
 }

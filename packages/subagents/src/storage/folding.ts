@@ -1,12 +1,13 @@
 // While a fork runs, its transcript holds the history that it inherited, as Pi needs. In between, the transcript is
 // folded: one short message stands in for that history, which is kept among the session's shared items.
-import { readFileSync } from "node:fs";
-import type { CustomMessageEntry } from "@earendil-works/pi-coding-agent";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { CustomMessageEntry, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { writePrivate } from "@pi-kin/prompt-sections/files";
-import type { SharedItems } from "./shared.ts";
+import { sessionOf } from "../pi/private.ts";
+import { STAND_IN } from "./ledger.ts";
+import { SHARED_FILE, SharedItems } from "./shared.ts";
 import { historyLeftOut } from "./wording.ts";
-
-const STAND_IN = "pi-kin.subagents.history";
 
 interface Folded {
   version: 2;
@@ -48,6 +49,22 @@ export function unfold(transcript: string, shared: SharedItems): void {
   if (!standIn) return;
   const history = shared.read(standIn.history).map((entry) => `${JSON.stringify(entry)}\n`);
   writePrivate(transcript, [content.subarray(0, standIn.start), ...history, content.subarray(standIn.end)].join(""));
+}
+
+/** For a folded transcript that the user has opened in Pi, or made a new session from with `--fork`. */
+export function unfoldOpenSession(pi: ExtensionAPI): void {
+  const session = sessionOf(pi);
+  const file = session?.sessionFile;
+  if (!session || !file) return;
+  const { sessionManager } = session;
+  const folder = [file, sessionManager.getHeader()?.parentSession ?? file]
+    .map(dirname)
+    .find((one) => existsSync(join(one, SHARED_FILE)));
+  // Without the shared file, the stand-in still says where the conversation is.
+  if (!folder) return;
+  unfold(file, new SharedItems(folder));
+  sessionManager.setSessionFile(file);
+  session.refreshContext();
 }
 
 /** A run's offsets count bytes of the whole transcript. This finds the same place in `content`, folded or not. */

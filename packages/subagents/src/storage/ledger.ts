@@ -4,6 +4,11 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { RunState } from "../data/run.ts";
 
 export const LEDGER = "pi-kin.subagents";
+/** Stands in a fork's transcript for the history that it inherited. */
+export const STAND_IN = "pi-kin.subagents.history";
+
+export const isFolded = ([first]: SessionEntry[]): boolean =>
+  first?.type === "custom_message" && first.customType === STAND_IN;
 
 /** A result or a note on its way to the parent's model. */
 export interface PendingMessage {

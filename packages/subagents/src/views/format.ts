@@ -5,9 +5,6 @@ import type { RunState, Status } from "../data/run.ts";
 import { promptTokens } from "../data/run.ts";
 import { oneLine, STATUS } from "../wording.ts";
 
-/** Pi has taken Ctrl+B, and so has tmux. */
-export const BACKGROUND_KEY = "ctrl+alt+b";
-
 const MARKS: Record<Status, [string, ThemeColor]> = {
   queued: ["○", "muted"],
   running: ["●", "accent"],

@@ -4,7 +4,8 @@ import type { RunState } from "../data/run.ts";
 import { isLive, resultKey } from "../data/run.ts";
 import type { Parent } from "../pi/parent.ts";
 import type { RunManager } from "../runs/manager.ts";
-import { BACKGROUND_KEY, component, NO_PAINT, type Paint, queueLines } from "./format.ts";
+import { component, NO_PAINT, type Paint, queueLines } from "./format.ts";
+import { BACKGROUND_KEY } from "./lazy-row.ts";
 import { descendantsOf, isInForeground, treeLine, treeOf } from "./tree.ts";
 
 const KEY = "subagents";

@@ -7,12 +7,10 @@ import { printable } from "@pi-kin/prompt-sections/text";
 import type { RunState } from "../data/run.ts";
 import { isLive } from "../data/run.ts";
 import type { Work, Worktree } from "../data/worktree.ts";
-import { lazyImport } from "../lazy.ts";
 import type { RunManager } from "../runs/manager.ts";
 import { oneLine } from "../wording.ts";
+import { applyWork, branchExists, diffOf, finishWork, uncommittedDeletions } from "../worktrees/take.ts";
 import { NO_PAINT, type Paint, wrap } from "./format.ts";
-
-const taking = lazyImport(() => import("../worktrees/take.ts"));
 
 type Choice = "apply" | "discard" | undefined;
 
@@ -48,7 +46,6 @@ export async function reviewWork(manager: RunManager, id: string, ctx: Extension
   const run = manager.get(id);
   if (!hasWork(run)) return ctx.ui.notify(`"${oneLine(run.name)}" has no changes to review.`, "info");
   const { worktree, work } = run;
-  const { applyWork, branchExists, diffOf, finishWork, uncommittedDeletions } = await taking();
   const finish = async (fate: NonNullable<Work["fate"]>, message: string): Promise<void> => {
     manager.amend(id, await finishWork(worktree, work, fate));
     ctx.ui.notify(message, "info");
