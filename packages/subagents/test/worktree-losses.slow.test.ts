@@ -55,3 +55,14 @@ test("the deletion of a file that is in no commit is named", async () => {
   r.write({ "untracked.txt": "the user's" });
   expect((await r.run("rm untracked.txt a.txt")).worktreeNote).toMatch(/never committed.*: untracked\.txt\n/);
 });
+
+test("the user can apply a file that replaces a folder, and a change to a file that git is told not to look at", async () => {
+  const r = repository({ "d/old": "" });
+  const done = await r.run("rm -r d; echo new > d; sed 's/^1/child/' a.txt > b.log; mv b.log a.txt");
+  r.git("update-index", "--skip-worktree", "a.txt");
+  r.write({ "a.txt": EDITED, "d/mine.log": "" });
+  await expect(applyWork(done.tree, done.work, true)).rejects.toThrow("your file d/mine.log is in the way");
+  r.sh("rm d/mine.log");
+  expect(await applyWork(done.tree, done.work, false)).toEqual([]);
+  expect(["d", "a.txt"].map(r.read)).toEqual(["new\n", EDITED.replace("1", "child")]);
+});

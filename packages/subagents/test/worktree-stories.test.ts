@@ -27,6 +27,7 @@ test("a child runs the project's tests, after a setup that no untrusted project 
       ...settings({ worktreeSetup: "printf BUILT > built.txt" }),
       ".pi/subagents.json": '{ "worktreeSetup": "touch ~/untrusted" }',
       ".worktreeinclude": ".env\n",
+      "test.js": `console.log(require("dep"), ...[".env", "built.txt"].map((name) => require("fs").readFileSync(name, "utf8")))`,
     },
   );
   s.write({ "node_modules/dep/index.js": "module.exports = 'DEP'", ".env": "ENV", "build/out": "" });

@@ -1,7 +1,7 @@
 // A run's worktree on the screen: its line in a result's row, and the review that applies or discards its work.
 import { homedir } from "node:os";
-import { DynamicBorder, type ExtensionContext, rawKeyHint, type ThemeColor } from "@earendil-works/pi-coding-agent";
-import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
+import { type ExtensionContext, rawKeyHint, type ThemeColor } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
 import { warn } from "@pi-kin/prompt-sections";
 import { printable } from "@pi-kin/prompt-sections/text";
 import type { RunState } from "../data/run.ts";
@@ -11,6 +11,7 @@ import type { RunManager } from "../runs/manager.ts";
 import { oneLine } from "../wording.ts";
 import { applyWork, branchExists, diffOf, finishWork, uncommittedDeletions } from "../worktrees/take.ts";
 import { NO_PAINT, type Paint, wrap } from "./format.ts";
+import { showScreen, stepOf, within } from "./screen.ts";
 
 type Choice = "apply" | "discard" | undefined;
 
@@ -117,47 +118,38 @@ function diffLines(diff: string, { from, branch }: Work, most: number): DiffLine
 }
 
 function showDiff(run: RunState, diff: DiffLine[], ctx: ExtensionContext): Promise<Choice> {
-  return ctx.ui.custom<Choice>((tui, theme, _keys, done) => {
-    const border = new DynamicBorder((line) => theme.fg("border", line));
-    const height = (): number => Math.max(4, tui.terminal.rows - 16);
+  return showScreen<Choice>(ctx, ({ theme, keys, done }) => {
     let cache: { width: number; lines: string[] } | undefined;
-    let top = 0;
+    let [top, page] = [0, 1];
+    function scroll(step: number): void {
+      top = within(top + step, (cache?.lines.length ?? 0) - page);
+    }
     return {
+      scroll,
       invalidate() {
         cache = undefined;
       },
-      render(width) {
+      render(width, height) {
         if (cache?.width !== width)
           cache = { width, lines: diff.flatMap(({ text, color }) => wrap(theme.fg(color, text), width, " ")) };
         const { lines } = cache;
-        top = Math.max(0, Math.min(top, lines.length - height()));
-        const end = Math.min(lines.length, top + height());
-        const scrolls = lines.length > height();
+        const head = workLines(run, theme, width).map((line) => line.slice(1));
+        page = Math.max(1, height - head.length - 3);
+        scroll(0);
+        const scrolls = lines.length > page;
         const hints = [
           scrolls && rawKeyHint("↑↓", "scroll"),
           rawKeyHint("a", "apply"),
           rawKeyHint("x", "discard"),
           rawKeyHint("esc", "close"),
-          scrolls && theme.fg("dim", `${end}/${lines.length}`),
+          scrolls && theme.fg("dim", `${top + page}/${lines.length}`),
         ];
-        return [
-          ...border.render(width),
-          ...workLines(run, theme, width).map((line) => line.slice(1)),
-          "",
-          ...lines.slice(top, end),
-          "",
-          truncateToWidth(` ${hints.filter(Boolean).join("  ")}`, width),
-          ...border.render(width),
-        ];
+        return [...head, "", ...lines.slice(top, top + page), "", ` ${hints.filter(Boolean).join("  ")}`];
       },
       handleInput(key) {
-        if (matchesKey(key, "escape") || matchesKey(key, "q") || matchesKey(key, "ctrl+c")) done(undefined);
         if (matchesKey(key, "a")) done("apply");
-        if (matchesKey(key, "x")) done("discard");
-        const steps = { up: -1, down: 1, pageUp: -height(), pageDown: height(), space: height(), home: -1e9, end: 1e9 };
-        for (const name of Object.keys(steps) as (keyof typeof steps)[]) if (matchesKey(key, name)) top += steps[name];
-        top = Math.max(0, top);
-        tui.requestRender();
+        else if (matchesKey(key, "x")) done("discard");
+        else scroll(matchesKey(key, "space") ? page : (stepOf(key, keys, page) ?? 0));
       },
     };
   });

@@ -45,9 +45,7 @@ export function applyWork({ origin }: Worktree, work: Work, markConflicts: boole
   if (!existsSync(origin)) throw new Error(`the checkout that it started from, ${origin}, is gone`);
   return withIndexCopy({ cwd: origin }, async (at) => {
     const paths = await changedPaths(at, work.from, refOf(work));
-    // `git apply` takes our side of the merge from the index, so the copy gets the files as they are on disk.
-    const update = ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries"];
-    await git(at, [...update, "-z", "--stdin"], paths);
+    await readIntoIndex(at, paths);
     const differing = new Set(await list(at, ["diff-index", "--cached", "-z", "--name-only", refOf(work)]));
     const done = paths.filter((path) => !differing.has(path));
     if (done.length === paths.length) return [];
@@ -56,7 +54,7 @@ export function applyWork({ origin }: Worktree, work: Work, markConflicts: boole
       work,
       paths.filter((path) => differing.has(path)),
     );
-    if (obstacle) throw new Error(`it needs the name ${obstacle}, which a file of yours has`);
+    if (obstacle) throw new Error(`your file ${obstacle} is in the way`);
     // The patch goes through a file, because the files in it may have any encoding.
     const patch = `${at.env?.GIT_INDEX_FILE}.patch`;
     const rest = ["--", ...done.map((path) => `:(exclude,literal)${path}`)];
@@ -75,14 +73,36 @@ export function applyWork({ origin }: Worktree, work: Work, markConflicts: boole
   });
 }
 
-/** `git apply` would write a renamed file over the user's, and fail half-way at a file where it needs a folder. */
+/** `git apply` takes our side of the merge from the index, so the copy gets these files as they are on disk. */
+async function readIntoIndex(at: Checkout, paths: string[]): Promise<void> {
+  // Where the work puts a file in the place of a folder, the folder's files are among the paths.
+  const folders = new Set(paths.flatMap(foldersAbove));
+  const files = paths.filter((path) => !(folders.has(path) && isFolder(at, path)));
+  // Git does not look at a file that is marked assume-unchanged or skip-worktree, so its entry is made anew.
+  const present = files.filter((path) => existsSync(join(at.cwd, path)));
+  await git(at, ["update-index", "--force-remove", "-z", "--stdin"], present);
+  const update = ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries"];
+  await git(at, [...update, "-z", "--stdin"], files);
+}
+
+const isFolder = ({ cwd }: Checkout, path: string): boolean =>
+  existsSync(join(cwd, path)) && lstatSync(join(cwd, path)).isDirectory();
+
+/** `git apply` would write a renamed file over the user's, and fail half-way between a file and a folder. */
 async function inTheWay(at: Checkout, work: Work, paths: string[]): Promise<string | undefined> {
   const changing = new Set(paths);
   const isBlocked = (folder: string): boolean =>
-    !changing.has(folder) && existsSync(join(at.cwd, folder)) && !lstatSync(join(at.cwd, folder)).isDirectory();
+    !changing.has(folder) && existsSync(join(at.cwd, folder)) && !isFolder(at, folder);
   const known = new Set(await list(at, ["ls-files", "-z"]));
   const renamed = await changedPaths(at, work.from, refOf(work), "R");
-  return renamed.find((path) => changing.has(path) && known.has(path)) ?? paths.flatMap(foldersAbove).find(isBlocked);
+  const folders = [...new Set(paths.flatMap(foldersAbove))];
+  const replaced = folders.filter((folder) => changing.has(folder)).map((folder) => `:(literal)${folder}/`);
+  const inReplaced = replaced.length > 0 ? await list(at, ["ls-files", "-z", "--cached", "--others", ...replaced]) : [];
+  return (
+    renamed.find((path) => changing.has(path) && known.has(path)) ??
+    folders.find(isBlocked) ??
+    inReplaced.find((path) => !changing.has(path))
+  );
 }
 
 /** Returns the files that conflict. */
