@@ -25,6 +25,8 @@ test.each([
   ["db_drop", { tool: "db:drop" }, "deny"],
   ["drop", { tool: "db_drop" }, "deny"],
   ["my-web", { tool: "my_web_get" }, "deny"],
+  ["my-web", { connect: "my_web" }, "deny"],
+  ["db", { instructions: "db" }, "deny"],
   ["imported", { tool: "imported_get" }, "deny"],
   ["mcp_list", { server: "db" }, "deny"],
   ["mcp_server_db", { server: "db" }, "deny"],
@@ -51,6 +53,14 @@ test.each([
   ],
   [{ "*": "allow", bash: { "docker compose down *": "deny" } }, "bash", { command: "docker-compose down" }],
   [{ "*": "allow", bash: { "sudo*": "deny" } }, "bash", { command: "/opt/bin/sudo ls" }],
+  [{ web_fetch: "deny", "web_*": "allow" }, "web_fetch", {}],
+  [{ mcp__db__drop: "deny", "mcp__db__*": "allow" }, "mcp__db__drop", {}],
+  [{ "mcp__db__*": "allow", mcp: { db_drop: "deny" } }, "mcp__db__drop", {}],
+  [{ "*": "allow", bash: { "docker rm *": "deny" } }, "bash", { command: "docker container rm a" }],
+  [{ "*": "allow", bash: { "gcc *": "deny" } }, "bash", { command: "x86_64-linux-gnu-gcc-13 a.c" }],
+  [{ "*": "allow", bash: { "node *": "deny" } }, "bash", { command: "node-v20 a.js" }],
+  [{ "*": "allow", write: { "data/*": "deny" } }, "bash", { command: "git rm data/private/a" }],
+  [{ "*": "allow", write: { "data/*": "deny" } }, "bash", { command: "git mv a data/b" }],
   [{ path: { "private/": "deny" } }, "read", { path: "data/private/a" }],
   [{ path: { "./src/../private/*": "deny" } }, "bash", { command: "grep -r x data" }],
 ])("the denial in %j holds", (permission, tool, input) => {
@@ -58,8 +68,14 @@ test.each([
   expect(given(permission, files).action(tool, input)).toBe("deny");
 });
 
+test("a rule that is written with variables allows that command, and a rule for a variable allows none", () => {
+  const { bash } = given({ bash: { "A=1 make *": "allow", "CI=1 npm test": "allow", "B=*": "allow" } });
+  expect(["A=1 make a", "CI=1 npm test"].map(bash)).toEqual(["allow", "allow"]);
+  for (const command of ["make a", "A=2 make a", "A=1 make a; make b", "B=1 make a"]) expect(bash(command)).toBe("ask");
+});
+
 test("a misspelt surface and a hidden denial are pointed out, and another tool's name is not", () => {
-  const misspelt = ["path_wrote", "wirte", "pathRead", "external_dir", "skills", "write_path"];
+  const misspelt = ["path_wrote", "wirte", "pathRead", "external_dir", "skills", "write_path", "path_delete"];
   const fine = ["web_search", "patch", "Bash", "ls", "lsp", "fd", "todo", "mcp__a__b", "path_*"];
   const rules = rulesOf({
     ...Object.fromEntries([...misspelt, ...fine].map((key) => [key, "deny"])),
@@ -71,6 +87,7 @@ test("a misspelt surface and a hidden denial are pointed out, and another tool's
     "path_read",
     "external_directory",
     "skill",
+    "path_write",
     "path_write",
     "*",
   ]);

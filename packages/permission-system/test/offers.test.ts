@@ -106,6 +106,107 @@ test.each([
     ["write: docs/a"],
     ["write: .git/config", "write: .env", "write: .pi/settings.json", "write: ../a"],
   ],
+  [
+    ["npm run lint"],
+    ["npm run build:prod", "npm run test -- -t delete"],
+    [
+      "npm run deployProd",
+      "npm run predeploy",
+      "npm run db:migrate",
+      "npm run dropdb",
+      "npm run env -- rm -r src",
+      "npm run build -- --deploy",
+    ],
+  ],
+  [["mise run a"], [], ["mise run -- deploy", "mise run //web:deploy", "mise run 'db:*'"]],
+  [["make test"], ["make test -j4"], ["make test clean", "make test install", "make test SHELL=x", "make test -f x"]],
+  [
+    ["make test", "mvn -q test"],
+    [
+      "make",
+      "just lint",
+      "mvn clean verify",
+      "./gradlew :app:test --tests A.remove",
+      "pnpm --filter web test",
+      "npm -w web run lint",
+      "yarn jest a",
+      "pnpm vitest run a",
+      "npx playwright test a",
+      "cargo +nightly nextest run",
+      "cmake --build out",
+      "g++ -O2 a.cc",
+      "uv run --extra dev pytest",
+      "bin/rails test",
+      "python manage.py test",
+    ],
+    [
+      "mvn clean",
+      "mvn deploy",
+      "./gradlew publishToMavenCentral",
+      "make distclean",
+      "cmake --build out --target install",
+      "yarn run rimraf src",
+      "bun run node -e 1",
+      "npx -y eslint@other",
+      "/opt/pytest",
+      "pytest --basetemp=src",
+      "cargo run -- delete",
+      "deno test https://example.com/a.ts",
+      "bin/rails runner x",
+      "python manage.py dbshell",
+    ],
+  ],
+  [
+    ["git fetch", "git commit -m x"],
+    ["git fetch --prune origin", "git restore --staged src/a.ts"],
+    [
+      "git fetch origin +main:main",
+      "git commit --amend",
+      "git restore --staged -W src/a.ts",
+      "git config user.name --global x",
+    ],
+  ],
+  [["./run.sh a"], ["./run.sh b --release"], ["./run.sh --reset", "./run.sh --drop-db", "./run.sh DELETE"]],
+  [
+    [
+      "pnpm node -e 1",
+      "bq query 'select 1'",
+      "heroku pg:info -a x",
+      "composer require a/b",
+      "docker build .",
+      "terraform plan",
+    ],
+    ["heroku pg:info -a y"],
+    [
+      "pnpm node -e 2",
+      "bq query 'drop table a'",
+      "heroku pg:info 'two words'",
+      "composer require c/d",
+      "docker build --push .",
+      "terraform plan -destroy",
+    ],
+  ],
+  [
+    ["gh pr view 1"],
+    ["gh api repos/graphql/graphql-js"],
+    ["gh api repos/graphql/graphql-js/issues -f title=x", "gh api -X DELETE repos/a/graphql", "gh pr view -w"],
+  ],
+  [
+    ["curl -s localhost:3000/a"],
+    ["curl -si -o /dev/null -w '%{http_code}' http://127.0.0.1:8080/b"],
+    [
+      "curl -X DELETE localhost/a",
+      "curl -d x localhost",
+      "curl localhost.example.com",
+      "curl localhost example.com",
+      "curl -o a localhost",
+    ],
+  ],
+  [["A_TRACE=1 ls", "B_FAST=0 ls"], ["C_ON=true ls"], ["C_ON=./x ls", "FORCE=1 ls", "GIT_X=1 ls", "C_ON=1 rm a"]],
+  [["write: src/b.ts", "write: a.md"], [], ["find src -name '*.ts' -delete"]],
+  [["write: ../code/a"], ["write: ../code/lib/a"], ["write: ../code/lib/.git/config"]],
+  [["write: ~/.config/a"], [], ["write: ~/.config/autostart/a"]],
+  [["read: ~/.cargo/registry/src/a/lib.rs"], ["read: ~/.cargo/registry/src/b/lib.rs"], ["read: ~/.cargo/config.toml"]],
 ])("after a yes to %j", (approved, passing, asking) => {
   const approvals = [];
   const { verdict, action } = judgeIn(sandbox(FILES), { approvals });
@@ -115,6 +216,12 @@ test.each([
   }
   for (const line of [...approved, ...passing]) expect(action(...callOf(line)), line).toBe("allow");
   for (const line of asking) expect(action(...callOf(line)), line).toBe("ask");
+});
+
+test("a pattern that an earlier release offered, or that a person typed, covers all that it matches", () => {
+  const approvals = ["npm run deploy *", "git *"].map((pattern) => ({ surface: "bash", pattern }));
+  const { bash } = judgeIn(sandbox(FILES), { approvals });
+  expect(["npm run deploy -- --force", "git stash drop", "npm run clean"].map(bash)).toEqual(["allow", "allow", "ask"]);
 });
 
 test("a kind's name is also a rule's pattern, and read-only mode asks about a query", () => {

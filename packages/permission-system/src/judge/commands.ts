@@ -1,13 +1,14 @@
 import type { Work } from "../disk/slices.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import type { Effect, Run, Search } from "../shell/effects.ts";
-import { hidesMeaning } from "../shell/variables.ts";
+import { hidesMeaning, holdsCommand, steers } from "../shell/variables.ts";
 import { fileChecks } from "./files.ts";
 import { grantChecks, isGranted, notGranted } from "./granted.ts";
 import { hiddenMatch } from "./hidden-matches.ts";
+import { isRiskyName } from "./risks.ts";
 import { searchChecks } from "./searches.ts";
 import { otherSpellings } from "./spelling.ts";
-import { type Stem, stemOf } from "./stems.ts";
+import { isOffered, type Stem, stemOf } from "./stems.ts";
 import {
   APPLIES,
   type Approval,
@@ -22,6 +23,7 @@ import {
 
 const BASH = ["bash"];
 const PACKAGE_FOLDERS = "(reading in a toolchain's package folders)";
+const SWITCHES = "(variables to a number, true or false)";
 const MAX_REMEMBERED = 2000;
 
 /** The checks for the effects of a call. `command` is its whole text, if it has one. */
@@ -88,6 +90,7 @@ function checksOf(effect: Exclude<Effect, Search>, command: string, context: Jud
           otherwise,
           changes: true,
           offer: exactly("variable", assignment),
+          ...(isSwitch(assignment) && { group: SWITCHES, isOfGroup: ({ pattern }) => isSwitch(pattern) }),
         },
       ];
     }
@@ -109,6 +112,12 @@ function checksOf(effect: Exclude<Effect, Search>, command: string, context: Jud
         : [check];
     }
   }
+}
+
+/** Such a value names no program and no file. */
+function isSwitch(assignment: string): boolean {
+  const [, name] = /^(\w+)=(\d*|true|false)$/.exec(assignment) ?? [];
+  return !!name && !steers(name) && !hidesMeaning(name) && !holdsCommand(name) && !isRiskyName(name);
 }
 
 const about = (text: string): Check => ({
@@ -143,6 +152,7 @@ function runChecks(run: Run, command: string, context: JudgeContext): Check[] {
     subject: source,
     surfaces: BASH,
     values: [...new Set([text, ...run.spellings])],
+    withVariables: run.withVariables,
     resembles: ({ forms }) => forms.some(resembles),
     appliesTo: needsRule ? APPLIES.all : APPLIES.exceptions,
     otherwise: !needsRule ? PASSES : impact === "reads" ? { action: "allow", by: "reads" } : ASKS,
@@ -166,9 +176,9 @@ function offerFor({ words, impact, group }: Run): Pick<Check, "offer" | "group" 
   if (group) return { group, offer: { surface: "bash", pattern: group } };
   const isReader = impact === "reads" && /^(ls|cat|head|tail|wc|echo|grep|rg)$/.test(words[0] ?? "");
   const stem: Stem | undefined = isReader ? { text: words[0] ?? "" } : stemOf(words);
-  if (!stem || /[*?…]/.test(stem.text)) return { offer: exact };
+  if (!stem || stem.risky) return { offer: exact, notApprovedBy: (one) => !one.exact && isOffered(one.pattern) };
+  if (/[*?…]/.test(stem.text)) return { offer: exact };
   const pattern = `${stem.text} *`;
-  if (stem.risky) return { offer: exact, notApprovedBy: pattern };
   const isOfGroup = (other: Approval): boolean => stemOf(other.pattern.split(" "))?.group === stem.group;
   return { offer: { surface: "bash", pattern }, group: stem.group, isOfGroup };
 }

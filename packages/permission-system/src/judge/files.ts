@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { findProject } from "@pi-kin/prompt-sections/project";
 import { followLinks, MAX_PATH, statOf, under } from "../disk/paths.ts";
 import {
@@ -110,8 +110,9 @@ function usesOf(written: string, access: Access, context: JudgeContext, tool?: s
   const path = followLinks(written);
   const stats = statOf(path);
   const isFolder = !!stats?.isDirectory();
-  // What `cd` or `ls` is given may be a folder that an earlier command makes.
-  const real = targetOf(workspace, path, isFolder || (access === "list" && !stats));
+  // What `cd`, `ls` or the grep tool is given may be a folder that an earlier call makes.
+  const mayBeFolder = isFolder || (!stats && (access === "list" || tool === "grep"));
+  const real = targetOf(workspace, path, mayBeFolder);
   const alias = spelled === path ? undefined : targetOf(workspace, spelled, isFolder);
   const free = !changes(access) && isFreeToRead(workspace, policy, path, access === "list");
   const temporary = !real.inside && isTemporary(workspace, path, access === "list");
@@ -251,22 +252,35 @@ function offerFor(surface: string, use: Use): Pick<Check, "offer" | "group" | "i
   const own = (isFolder || (use.access === "list" && !use.exists)) && surface !== "write" ? name : dirname(name);
   const isNarrow = (folder: string): boolean =>
     !/[*?]/.test(folder) &&
-    (real.inside
-      ? folder !== "."
-      : folder.split("/").length > 2 && !under(folder, workspace.home) && !under(folder, workspace.project.root));
+    (real.inside ? folder !== "." : folder.split("/").length > 2 && !isShared(folder, workspace));
   const approvalOf = (folder?: string): Approval =>
     folder ? { surface, pattern: `${folder}/*` } : { surface, pattern: name, exact: true };
-  const wide = real.inside ? own.replace(/\/.*/s, "") : repositoryOf(real.path);
+  const wide = real.inside
+    ? own.replace(/\/.*/s, "")
+    : (side === "read" && PACKAGES.exec(real.path)?.[0]) || repositoryOf(real.path);
   // Hooks and settings there run programs, which a yes to editing sources did not mean.
   if (side === "write" && isGitInternal(real.path)) {
-    return { offer: approvalOf(), notApprovedBy: wide && basename(wide) !== ".git" ? `${wide}/*` : undefined };
+    return { offer: approvalOf(), notApprovedBy: ({ pattern }) => pattern.endsWith("/*") && !isGitInternal(pattern) };
   }
+  // Nor did it mean deleting them.
+  if (use.access === "delete" && surface === "write")
+    return { offer: approvalOf(), notApprovedBy: ({ exact }) => !exact };
   if (temporary) return { offer: { surface, pattern: TEMPORARY_FILES }, group: TEMPORARY_FILES };
   const offer = approvalOf([wide, own].find((folder) => folder && isNarrow(folder)));
   return real.inside
     ? { offer, group: PROJECT_FILES, isOfGroup: ({ pattern }) => !/^[/~$(]/.test(pattern) }
     : { offer };
 }
+
+/** It holds the home folder, the project, or the settings of all programs. */
+const isShared = (folder: string, { home, project }: Workspace): boolean =>
+  !!under(folder, home) ||
+  !!under(folder, project.root) ||
+  /^(\.config|\.local|Library)$/.test(under(home, folder) ?? "");
+
+/** Where toolchains keep other people's sources. */
+const PACKAGES =
+  /^.*?\/(\.cargo\/registry|\.rustup\/toolchains|pkg\/mod|\.m2\/repository|\.nuget\/packages|\.pub-cache|(site|dist)-packages|node_modules|gems|usr\/include)(?=\/)/;
 
 function repositoryOf(path: string): string | undefined {
   const { checkout } = findProject(path);

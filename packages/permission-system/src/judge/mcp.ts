@@ -46,15 +46,17 @@ function namesOf(servers: string[], tool: string): string[] {
 
 /** The one tool of an MCP adapter. The first of these arguments that is given says what it does. */
 function proxyTarget(input: Input, workspace?: Workspace): McpTarget {
-  const [tool, connect, describe, search, server] = ["tool", "connect", "describe", "search", "server"].map((key) =>
+  const keys = ["tool", "connect", "describe", "search", "server", "instructions"];
+  const [tool, connect, describe, search, named, instructed] = keys.map((key) =>
     typeof input[key] === "string" ? input[key].trim() : "",
   );
+  const server = named || instructed;
   const looks = input.action === undefined;
-  const ofServer = server ? [`mcp_server_${server}`, server] : [];
-  if (tool) return toolTarget(tool, server, "mcp_call", workspace);
-  if (connect) return { names: [`mcp_connect_${connect}`, connect, "mcp_connect"] };
+  const ofServer = server ? [`mcp_server_${server}`, ...spellings(server)] : [];
+  if (tool) return toolTarget(tool, named, "mcp_call", workspace);
+  if (connect) return { names: [`mcp_connect_${connect}`, ...spellings(connect), "mcp_connect"] };
   if (describe) {
-    const { names, guesses } = toolTarget(describe, server, "mcp_describe", workspace);
+    const { names, guesses } = toolTarget(describe, named, "mcp_describe", workspace);
     // A yes to describing a tool must not cover calling it.
     return { names: ["mcp_describe", ...names], guesses, looks };
   }

@@ -71,8 +71,16 @@ export function otherSpellings(
   const [, program, subcommand] = /^(docker|git)-([a-z-]+)$/.exec(basename(written)) ?? [];
   const split = program && subcommand ? [[program, subcommand, ...args]] : [];
   const joined = written === "docker" && args[0] === "compose" ? [["docker-compose", ...args.slice(1)]] : [];
-  const tests = [[written, ...args], ...split, ...joined].map((words) => spellingsOf(words, cwd, workspace));
+  const short = written === "docker" ? shortDocker(args) : [];
+  const tests = [[written, ...args], ...split, ...joined, ...short].map((words) => spellingsOf(words, cwd, workspace));
   return (pattern) => tests.some((test) => test(pattern));
+}
+
+/** `docker container rm` is `docker rm`, and `docker image rm` is `docker rmi`. */
+function shortDocker([kind, verb = "", ...args]: string[]): string[][] {
+  if (kind !== "container" && kind !== "image") return [];
+  const removes = /^(rm|remove)$/.test(verb);
+  return [["docker", removes ? (kind === "image" ? "rmi" : "rm") : verb, ...args]];
 }
 
 function spellingsOf(

@@ -2,6 +2,7 @@
 // any code at all.
 import { basename, extname } from "node:path";
 import { isListed, plainNames } from "../shell/programs/index.ts";
+import { isRiskyFlag, isRiskyName, isUnknown, oneOf, runsOtherCode } from "./risks.ts";
 
 export interface Stem {
   /** The approval is this text followed by ` *`. */
@@ -12,122 +13,205 @@ export interface Stem {
   group?: string;
 }
 
+interface Command {
+  words: string[];
+  /** The program without its folder and version. */
+  name: string;
+  /** The start of the command that a pattern matches, and the words after it. */
+  split(pattern: RegExp): { text: string; rest: string[] } | undefined;
+}
+
 const CHECKS = "(tests, builds, linters and tasks)";
 const LOCAL_GIT = "git (commits, branches and stashes)";
 
-const oneOf = (...lists: string[]): RegExp => new RegExp(`^(?:${lists.join(" ").replaceAll(" ", "|")})$`);
+/** The first kind that knows a command decides. `false` leaves it to the next, and undefined offers it exactly. */
+const KINDS: ((command: Command) => Stem | undefined | false)[] = [launched, checker, git, routine, task, script];
+
+/** Undefined where only the exact command can be offered. */
+export function stemOf(words: string[]): Stem | undefined {
+  const joined = words.slice(0, 50).map((word) => word.slice(0, 200).replace(/\s/g, "\0"));
+  const command: Command = {
+    words,
+    name: plainNames(words[0] ?? "").at(-1) ?? "",
+    split(pattern) {
+      const [text] = pattern.exec(joined.join(" ")) ?? [];
+      return text && !text.includes("\0") ? { text, rest: words.slice(text.split(" ").length) } : undefined;
+    },
+  };
+  for (const kind of KINDS) {
+    const stem = kind(command);
+    if (stem !== false) return stem;
+  }
+  return subcommand(command);
+}
+
+/** Whether a pattern is one that the guard offers. A wider one was typed by a person, and covers all that it matches. */
+export function isOffered(pattern: string): boolean {
+  const stem = stemOf(pattern.split(" ").slice(0, -1));
+  return !!stem && !stem.risky && `${stem.text} *` === pattern;
+}
+
+const startsWith = (...sources: string[]): RegExp => new RegExp(`^(?:${sources.join("|")})(?= |$)`);
+const isWord = (word: string): boolean => /^[a-z][\w:-]{0,40}$/.test(word);
+const isRiskyArgument = (word: string): boolean =>
+  isRiskyFlag(word) || ((/^[\w:-]+$/.test(word) || isUnknown(word)) && !word.startsWith("-") && isRiskyName(word));
 
 /** Test runners, linters, formatters and compilers. They do the same kind of work on any arguments. */
 const CHECKERS = oneOf(
   "vitest jest mocha ava tsc tsgo vue-tsc svelte-check eslint oxlint stylelint prettier biome knip markdownlint",
-  "pytest unittest ruff mypy pyright basedpyright ty black isort flake8 pylint rspec rubocop phpunit phpstan",
+  "pytest unittest py_compile ruff mypy pyright basedpyright ty black isort flake8 pylint rspec rubocop phpunit pest phpstan",
   "gofmt gofumpt goimports staticcheck golangci-lint rustfmt clang-format clang-tidy shellcheck shfmt yamllint ctest",
+  String.raw`gcc g\+\+ cc c\+\+ clang clang\+\+ javac kotlinc rustc swiftlint swiftformat ktlint actionlint hadolint tflint`,
 );
-
-/** A subcommand whose further words only name its targets. */
-const ROUTINE = new RegExp(
-  `^(${[
-    "(npm|pnpm|mise) run|deno task",
-    String.raw`(npm|pnpm|yarn|bun) (test|build|lint|typecheck)|(yarn|bun) run [\w:-]+`,
-    "(cargo|go|dotnet|swift|zig|mix|deno|dart|flutter|bazel) (build|test|check|clippy|fmt|format|lint|vet|doc|bench|analyze)|cargo run",
-    "gh (pr|issue) (checkout|create|comment|ready)|docker (build|compose (up|build))|chmod u?\\+x|mkdir|rmdir|touch",
-  ].join("|")})(?= |$)`,
-);
-
-const GIT =
-  /^git (add|commit|fetch|status|diff|log|show|blame|grep|checkout -b|switch|branch|tag|stash|pull|merge|cherry-pick|revert|mv|init|worktree add|config user\.(name|email))(?= |$)/;
-/** These only add to a repository, with any flags. */
-const GIT_ADDS = /^git (add|commit|fetch)$/;
-const GIT_RISKS = /^(-[a-zA-Z]*[dDfBCM][a-zA-Z]*|--(d|fo|ab|sk).*|drop|clear|[+$`…].*)$/;
-
-/** These run the command that follows, which gets a stem of its own. */
-const LAUNCHER =
-  /^((npx|bunx|uvx|(pnpm|yarn|bundle) exec|(uv|poetry|pipenv|pdm) run)( (-y|-q|--(yes|quiet|frozen|locked|no-sync|no-install)))*|\S*python[\d.]* -m) /;
-/** These run the file that follows, which counts as the program. */
-const INTERPRETER =
-  /^(\S*python[\d.]*|node|tsx|ts-node|bun|ruby|perl|php|bash|sh|zsh|go run) [\w.][\w./@-]*[./][\w./-]*(?= |$)/;
 
 /** Their first word is a host, a target or a piece of code, and no subcommand. */
 const NO_SUBCOMMANDS = oneOf(
   "ssh scp sftp rsync nc ncat socat telnet http https kill pkill killall dropdb dropuser mkfs.* fdisk wipefs mount umount",
-  "psql mysql sqlite mongosh redis-cli python node tsx ts-node ruby perl php lua osascript source trash rimraf del",
+  "psql mysql sqlite duckdb mongosh redis-cli python node tsx ts-node ruby perl php lua rscript osascript source trash rimraf del",
   "claude codex gemini pi aider opencode tmux screen crontab at open xdg-open unzip tar gzip",
+  "ansible hyperfine nodemon concurrently entr shx zx",
 );
 /** Their subcommands are the project's or their own, though the table also knows them as launchers or clients. */
 const HAVE_SUBCOMMANDS = oneOf(
   "npm pnpm yarn bun bundle uv poetry pipenv pdm conda mise gh glab docker kubectl helm systemctl cargo nix",
 );
+const hasNoSubcommands = (name: string): boolean =>
+  NO_SUBCOMMANDS.test(name) || (isListed(name) && !HAVE_SUBCOMMANDS.test(name));
 
-/** Words that destroy, publish, or bring in and run other code. */
-const RISKY_VERB = oneOf(
-  "rm rmi del delete destroy remove uninstall drop purge prune wipe erase nuke truncate clean clear flush reset revert rollback",
-  "kill stop down close archive revoke disable terminate cancel drain restart reboot shutdown restore overwrite",
-  "publish unpublish deploy release push apply merge sync mv cp set edit replace patch put upload send transfer",
-  "exec eval dlx shell sh bash console repl ssh api install add create init link update upgrade login auth token secrets?",
+/** Options that only choose a package of the repository. */
+const IN_PACKAGE = String.raw`(?: (?:(?:--filter|-F|--workspace|workspace|--prefix|-C|--dir|--cwd|(?<=^npm )-w)[= ]\S+|-[rsw]|--recursive|--silent))*`;
+const PACKAGE_MANAGER = `(?:npm|pnpm|yarn|bun)${IN_PACKAGE}`;
+
+/** These run the command that follows, which gets a stem of its own. */
+const LAUNCHER = startsWith(
+  String.raw`(npx|bunx|uvx|((pnpm|yarn)${IN_PACKAGE}|bundle) exec|(uv|poetry|pipenv|pdm) run)( (-y|-q|--(yes|quiet|frozen|locked|no-sync|no-install|dev|all-extras)|--(extra|group|package|python)[= ]\S+))*`,
+  String.raw`\S*python[\d.]* -m`,
 );
-const RISKY_FLAG =
-  /^(--(force(-.*)?|hard|delete.*|purge|exec|eval|script-shell|node-options|upload-pack)|-(exec|toolexec|vettool))(=|$)/;
+/** These run a program where the project has no script of that name. */
+const MAY_LAUNCH = startsWith(`(pnpm|yarn|bun)${IN_PACKAGE}( run)?`);
 
-const isWord = (word: string): boolean => /^[a-z][\w:-]{0,40}$/.test(word);
-const isUnknown = (word: string): boolean => /^[$`…]/.test(word);
-const mayBeVerb = (word: string): boolean => isWord(word) || isUnknown(word);
-const isRisky = (word: string): boolean =>
-  isUnknown(word) ||
-  word
-    .toLowerCase()
-    .split(/[:_-]/)
-    .some((part) => RISKY_VERB.test(part));
+function launched({ split }: Command): Stem | undefined | false {
+  const maybe = split(MAY_LAUNCH);
+  const [next = ""] = maybe?.rest ?? [];
+  const isProgram = CHECKERS.test(next) || hasNoSubcommands(next) || /^(git|npm|playwright)$/.test(next);
+  const launcher = split(LAUNCHER) ?? (isProgram && maybe);
+  if (!launcher) return false;
+  const [program = "-"] = launcher.rest;
+  const inner = program.startsWith("-") ? undefined : stemOf(launcher.rest);
+  return inner && { ...inner, text: `${launcher.text} ${inner.text}` };
+}
 
-/** Undefined where only the exact command can be offered. */
-export function stemOf(words: string[]): Stem | undefined {
-  const text = words.join(" ").slice(0, 1000);
-  const after = (start: string): string[] => words.slice(start.trim().split(" ").length);
-  const [launcher] = LAUNCHER.exec(text) ?? [];
-  if (launcher) {
-    const inner = /^-/.test(after(launcher)[0] ?? "-") ? undefined : stemOf(after(launcher));
-    return inner && { ...inner, text: launcher + inner.text };
-  }
-  const [program = ""] = words;
-  const name = plainNames(program).at(-1) ?? "";
-  // What follows `--` is for the project's own script.
-  const args = words.slice(1, words.includes("--") ? words.indexOf("--") : undefined);
-  const hasRiskyFlag = args.some((word) => RISKY_FLAG.test(word) || (name === "cargo" && word.startsWith("--config")));
-  if (CHECKERS.test(name)) return { text: program, group: CHECKS };
-  const [git] = GIT.exec(text) ?? [];
-  if (git)
-    return {
-      text: git,
-      group: LOCAL_GIT,
-      risky: !GIT_ADDS.test(git) && after(git).some((word) => GIT_RISKS.test(word)),
-    };
-  const [routine] = ROUTINE.exec(text) ?? [];
-  if (routine) {
-    // `mise run deploy` is not what a yes to `mise run test` meant.
+/** A program that is fetched by its version, or lies outside the project, has only the name of a known one. */
+const groupOf = (program: string): string | undefined => (/^\/|@/.test(program) ? undefined : CHECKS);
 
-    const tasks = / (run|task)\b/.test(routine) ? args.filter(mayBeVerb) : [];
-    const group = /^(gh|docker|chmod|mkdir|rmdir|touch)\b/.test(routine) ? undefined : CHECKS;
-    return { text: routine, group, risky: hasRiskyFlag || tasks.some(isRisky) };
-  }
-  const [script] = INTERPRETER.exec(text) ?? [];
-  const own = script ?? (program.includes("/") && !isListed(name) && !NO_SUBCOMMANDS.test(name) ? program : undefined);
-  // A script, or a program that was just built, is the same code with any arguments.
-  if (own) {
-    const risky = hasRiskyFlag || after(own).some((word) => /^-[ce]$/.test(word) || (mayBeVerb(word) && isRisky(word)));
-    return isRisky(basename(own, extname(own))) ? undefined : { text: own, risky };
-  }
-  const hasNone = NO_SUBCOMMANDS.test(name) || (isListed(name) && !HAVE_SUBCOMMANDS.test(name));
-  if (hasNone) return undefined;
-  const rest = after(program);
-  const firstOther = rest.findIndex((word) => !isWord(word));
-  const subcommand = rest.slice(0, firstOther < 0 ? undefined : firstOther).slice(0, 4);
+function checker({ words: [program = "", ...args], name }: Command): Stem | false {
+  if (!CHECKERS.test(name)) return false;
+  const runsScript = name === "ctest" && args.some((word) => /^(-S|--script|--test-command)/.test(word));
+  return { text: program, group: groupOf(program), risky: runsScript || args.some(runsOtherCode) };
+}
+
+const GIT = startsWith(
+  "git (add|commit|fetch|status|diff|log|show|blame|grep|checkout -b|switch|branch|tag|stash|pull|merge|cherry-pick|revert)",
+  String.raw`git (mv|init|worktree add|restore --staged|config user\.(name|email))`,
+);
+const GIT_RISKS: Record<string, RegExp> = {
+  add: /^--pathspec-from-file/,
+  commit: /^--am/,
+  fetch: /^(-[a-z]*[fP]|--(fo|prune-tags)|\+|\S*(:\/\/|@))/,
+  restore: /^(-[a-zA-Z]*W|--w|[$`…])/,
+};
+const OTHER_GIT_RISKS = /^(-[a-zA-Z]*[dDfBCM][a-zA-Z]*|--(d|fo|ab|sk|gl|sy).*|drop|clear|[+$`…].*|\S+:\S+)$/;
+
+function git({ words: [, verb = ""], split }: Command): Stem | false {
+  const start = split(GIT);
+  const risks = GIT_RISKS[verb] ?? OTHER_GIT_RISKS;
+  return !!start && { text: start.text, group: LOCAL_GIT, risky: start.rest.some((word) => risks.test(word)) };
+}
+
+/** A subcommand whose further words only name its targets. */
+const CHECKING = startsWith(
+  String.raw`${PACKAGE_MANAGER} (test|build|lint|typecheck|check|format)(:[\w:-]+)?`,
+  String.raw`(cargo( \+\S+)?|go|dotnet|swift|zig|mix|deno|dart|flutter|bazel) (build|test|check|clippy|fmt|format|lint|vet|doc|bench|analyze|compile|nextest run)`,
+  String.raw`(playwright|nx|ng|composer|php artisan|(\./bin/)?rails|python[\d.]* manage\.py) test|node --test|cmake (--build|-[SB])`,
+);
+const OTHER_ROUTINE = startsWith(
+  String.raw`gh (pr|issue) (checkout|create|comment|ready)|docker (build|compose (up|build))|chmod u?\+x|mkdir|rmdir|touch`,
+);
+
+function routine({ words: [program = ""], split }: Command): Stem | false {
+  const checking = split(CHECKING);
+  const start = checking ?? split(OTHER_ROUTINE);
+  if (!start) return false;
+  const { text, rest } = start;
+  // What follows `--` is for the project's own tests.
+  const own = rest.slice(0, rest.includes("--") ? rest.indexOf("--") : undefined);
+  const isRisky = (word: string): boolean =>
+    isRiskyFlag(word) ||
+    /^(cargo --config|cmake (-[PEC]|install$|clean$)|dotnet [-/]t(arget)?:|gh -f$|docker -V$|chmod -R)/.test(
+      `${program} ${word}`,
+    );
+  const risky = own.some(isRisky) || isRiskyName(/:(.*)$/.exec(text)?.[1] ?? "");
+  return { text, group: checking && CHECKS, risky };
+}
+
+/** These run the project's tasks by name. */
+const RUNS_ONE_TASK = startsWith(
+  `${PACKAGE_MANAGER} run|mise run|deno task|turbo run|composer run(-script)?|cargo run`,
+);
+const RUNS_TASKS = oneOf("make just task rake mvn mvnw gradle gradlew sbt ninja tox nox");
+/** They give the runner a recipe, or a command, that is not the project's. */
+const SETS_RECIPE = /^(?!TEST)\w+=|^-[fEI]$|^--((just|make|task|rake|nox)?file|init-script|config|set)|^-D\S*exec/;
+
+function task({ words: [program = "", ...args], name, split }: Command): Stem | undefined | false {
+  const one = split(RUNS_ONE_TASK);
+  if (!one && !RUNS_TASKS.test(name)) return false;
+  const given = one?.rest ?? args;
+  const isJava = /^(mvn|gradle|sbt)/.test(name);
+  const [first = ""] = given.filter((word) => !word.startsWith("-"));
+  // Bun runs a file as readily as a task, and npm's `env` runs any command.
+  if (name === "bun" && /[./]/.test(first)) return false;
+  if (name === "npm" && first === "env") return undefined;
+  // A test's name may hold any word.
+  const isTest = /^(test|spec|lint|check)/.test(first);
+  const end = given.findIndex((word) => word === "--tests" || (isTest && word === "--"));
+  const own = given.slice(0, end < 0 ? undefined : end);
+  // There, `clean` before another task only makes that task start afresh.
+  const names = own.filter(
+    (word, at) => !word.startsWith("-") && !(isJava && word === "clean" && isWord(own[at + 1] ?? "")),
+  );
+  const risky =
+    names.some((word) => (word === first || !/[/.]/.test(word) ? isRiskyName(word) : isUnknown(word))) ||
+    own.some((word) => isRiskyFlag(word) || SETS_RECIPE.test(word) || (name === "make" && word.startsWith("-C/")));
+  const target = isWord(args[0] ?? "") && args[0] !== "clean" && !program.includes("/") ? ` ${args[0]}` : "";
+  return { text: one?.text ?? program + target, group: groupOf(program), risky };
+}
+
+/** These run the file that follows, which counts as the program. */
+const INTERPRETER = startsWith(
+  String.raw`(\S*python[\d.]*( -u)?|node|tsx|ts-node|bun( run)?|ruby|perl|php|bash|sh|zsh|go run) [\w.][\w./@-]*[./][\w./-]*`,
+);
+
+/** A script, or a program that was just built, is the same code with any arguments. */
+function script({ words: [program = "", ...args], name, split }: Command): Stem | undefined | false {
+  // What a package installs there is a tool like any other, with subcommands of its own.
+  const isOwn =
+    program.includes("/") && !/(node_modules\/\.bin|venv\/bin|vendor\/bin|\/bin(?=\/rails$))\//.test(program);
+  const start =
+    split(INTERPRETER) ?? (isOwn && !isListed(name) && !NO_SUBCOMMANDS.test(name) && { text: program, rest: args });
+  if (!start) return false;
+  const { text, rest } = start;
+  const risky = rest.some((word) => /^-[ce]$/.test(word) || isRiskyArgument(word));
+  return isRiskyName(basename(text.replace(/.* /, ""), extname(text))) ? undefined : { text, risky };
+}
+
+function subcommand({ words: [program = "", ...args], name }: Command): Stem | undefined {
+  if (hasNoSubcommands(name)) return undefined;
+  const firstOther = args.findIndex((word) => !isWord(word));
+  const verbs = args.slice(0, firstOther < 0 ? undefined : firstOther).slice(0, 4);
   // Outside the task runners, `run` and the short forms of `exec` and `install` take an image, a package or a command.
-  if (
-    subcommand.length === 0 ||
-    subcommand.some((word) => /^(run|x|i|ci)$/.test(word)) ||
-    /^(go get|go tool$)/.test([name, ...subcommand].join(" "))
-  )
-    return undefined;
-  const setsRecipe = /^(make|just)$/.test(name) && rest.some((word) => /=|^-[fEC]|^--(just|make)?file/.test(word));
-  const risky = hasRiskyFlag || setsRecipe || rest.filter(mayBeVerb).some(isRisky);
-  return subcommand.some(isRisky) ? undefined : { text: [program, ...subcommand].join(" "), risky };
+  const isOpen = verbs.some((word) => /^(run|[a-z]|ci|up|un|query)$/.test(word) || isRiskyName(word));
+  if (verbs.length === 0 || isOpen || /^(go get|go tool$)/.test([name, ...verbs].join(" "))) return undefined;
+  // A sentence given to a program that we do not know may be a command or SQL.
+  const risky = args.some((word) => /\s|^-[ce]$/.test(word) || isRiskyArgument(word));
+  return { text: [program, ...verbs].join(" "), risky };
 }

@@ -28,6 +28,8 @@ export interface Check {
   surfaces: string[];
   /** The spellings that mean exactly this. Any rule may match them. */
   values: string[];
+  /** The command with its leading variables, for a rule that is written with them. */
+  withVariables?: string;
   /** A name for all calls of its kind, such as `gh (queries)`. Only a pattern that is this very text matches it. */
   group?: string;
   /** Whether an earlier approval was for another call of its group. If one was, the whole group is offered. */
@@ -43,8 +45,8 @@ export interface Check {
   offer?: Approval;
   /** The surfaces whose approvals count. By default, that of the offer. */
   approvedOn?: string[];
-  /** A pattern that is offered for harmless calls and would match this one, which is not harmless. */
-  notApprovedBy?: string;
+  /** Whether an approval was offered for harmless calls. It may match this one, which is not harmless. */
+  notApprovedBy?(approval: Approval): boolean;
   /** Approvals on another surface have been found to cover it. */
   approved?: boolean;
   /** It is not known to only read. */
@@ -130,10 +132,10 @@ export function findingOf(check: Check, { policy, mode, approvals, workspace }: 
     return { action: "allow", subject, by: "acceptEditsMode" };
   const covers = ({ surface, pattern, exact }: Approval): boolean =>
     (check.approvedOn ?? [offer?.surface]).includes(surface) &&
-    pattern !== check.notApprovedBy &&
     (pattern === check.group ||
       (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values)));
-  if (check.approved || approvals().some(covers)) return { action: "allow", subject, by: "approved" };
+  if (check.approved || approvals().some((one) => covers(one) && !check.notApprovedBy?.(one)))
+    return { action: "allow", subject, by: "approved" };
   const isSecond =
     offer && check.group && approvals().some((one) => one.surface === offer.surface && check.isOfGroup?.(one));
   const offered = isSecond ? { surface: offer.surface, pattern: check.group as string } : offer;
@@ -184,10 +186,16 @@ export function rulingFor(check: Check, { rules, ancestors = [] }: RuleSets): Ru
     .reduce((kept, next) => (weight(next) > weight(kept) ? next : kept));
 }
 
+/** `CI=1 make *` speaks of a program. `CI=*` speaks only of the variable. */
+const VARIABLES_AND_PROGRAM = /^(\w+=[^\s*?]* )+[^\s*?=]+( |$)/;
+
 function lastMatch(check: Check, rules: Rule[]): Ruling {
   const formsIn = ({ forms }: Rule): string[] => (check.ignoresCase ? forms.map((form) => form.toLowerCase()) : forms);
-  const matches = (rule: Rule): boolean =>
-    rule.pattern === check.group || fits(formsIn(rule), rule.only ? check.values.filter(rule.only) : check.values);
+  const matches = (rule: Rule): boolean => {
+    const values =
+      check.withVariables && VARIABLES_AND_PROGRAM.test(rule.pattern) ? [check.withVariables] : check.values;
+    return rule.pattern === check.group || fits(formsIn(rule), rule.only ? values.filter(rule.only) : values);
+  };
   const at = rules.findLastIndex((rule) => check.appliesTo(rule) && matches(rule));
   const rule = rules[at];
   let ruling: Ruling = rule ? { action: rule.action, by: rule } : check.otherwise;

@@ -44,16 +44,19 @@ export const isGitInternal = (path: string): boolean => path.split(sep).includes
 
 const PI_OUTPUT = /^pi-(bash|powershell|codemode|mcp|clipboard)-[\da-f-]+\.\w+$/;
 
-/** Installed packages, and the code of extensions. Their settings can hold keys. */
+/** Installed packages, and the code of extensions. Their settings, and a registry's or a remote's address, can hold keys. */
 const PI_CODE = /^((npm|git|themes|agents)(\/.*)?|extensions\/.*(\.[cm]?[jt]s|\.md|\/package\.json))$/;
 
-/** Whether reading a real path is part of how Pi works. */
+const MACHINE_FACTS = /^\/((etc|usr\/lib)\/os-release|proc\/(cpuinfo|meminfo|version|loadavg))$/;
+
+/** Whether reading a real path is part of how Pi works, or only tells what kind of machine this is. */
 export function isFreeToRead(workspace: Workspace, policy: Policy, path: string, onlyLists = false): boolean {
   return (
     (onlyLists && !!under(join(workspace.agentDir, "extensions"), path)) ||
     workspace.freeFolders.some((folder) => under(folder, path) !== undefined) ||
     workspace.skills.some((skill) => under(skill.path, path) !== undefined) ||
-    PI_CODE.test(under(workspace.agentDir, path) ?? "") ||
+    (PI_CODE.test(under(workspace.agentDir, path) ?? "") && !/\/(\.npmrc|\.git\/config)$/.test(path)) ||
+    MACHINE_FACTS.test(path) ||
     policy.freePaths.some((pattern) => matchesPattern(pattern, path)) ||
     (PI_OUTPUT.test(basename(path)) && dirname(path) === realPath(tmpdir()))
   );

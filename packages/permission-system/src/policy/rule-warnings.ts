@@ -29,6 +29,7 @@ function meantSurface(written: string): string | undefined {
   );
   if (nearest && nearest.slips <= (nearest.name.length > 8 ? 3 : 1) && written.length > 2) return nearest.name;
   if (/^external[-_]?dir/.test(written)) return "external_directory";
+  if (/^paths?[-_.:]/.test(written)) return /read|view|list|get/.test(written) ? "path_read" : "path_write";
   const [, side] = /^(read|write)[-_]?paths?$/.exec(written) ?? [];
   return side && `path_${side}`;
 }

@@ -70,12 +70,10 @@ export function parseRules(permission: unknown, source: RuleSource): Rule[] | un
   });
   // Several keys can speak of one call. The narrower key wins, wherever it stands in the file.
   const rank = (rule: Rule): number => {
-    if (NARROW_KEY.test(rule.surface)) return 2;
-    return /^mcp(__\*)?$/i.test(rule.surface) &&
-      isCatchAll(rule) &&
-      rules.find(({ surface }) => surface === rule.surface) === rule
-      ? 0
-      : 1;
+    const opensKey = isCatchAll(rule) && rules.find(({ surface }) => surface === rule.surface) === rule;
+    const allowsMany = opensKey && rule.action === "allow" && /[*?]/.test(rule.surface);
+    if (NARROW_KEY.test(rule.surface)) return allowsMany ? 1 : 2;
+    return allowsMany || (opensKey && /^mcp(__\*)?$/i.test(rule.surface)) ? 0 : 1;
   };
   return rules.toSorted((a, b) => rank(a) - rank(b));
 }

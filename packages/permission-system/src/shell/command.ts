@@ -75,6 +75,7 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
     source: typed ?? readable(joinArgs(words).text),
     words: shown.map(({ text }) => readable(text)),
     spellings: typed && !movedAway ? [...spellings, typed] : spellings,
+    withVariables: typed && !movedAway && context.source !== typed ? context.source : undefined,
     unknowns,
     group: impact === "queries" ? `${name} (queries)` : behaviour.group,
     carries: behaviour.carries,

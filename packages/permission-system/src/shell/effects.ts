@@ -32,6 +32,8 @@ export interface Run {
   words: string[];
   /** Other spellings that mean exactly this. */
   spellings: string[];
+  /** As it was typed, where variables are set before it. */
+  withVariables?: string;
   /** The words that are not known, by their index. */
   unknowns: { at: number; mayBeFlag: boolean }[];
   /** A name for all commands of its kind, such as `gh (queries)`. */

@@ -26,6 +26,8 @@ const STEERING = oneOf(
   String.raw`(BASH|LD|DYLD|GIT|NODE|XDG|RIPGREP|SSH)_\w+|PYTHON\w+|\w+_(PROXY|proxy)`,
 );
 
+export const steers = (name: string): boolean => STEERING.test(name);
+
 /** Whether setting a variable cannot change what a program does to the machine. */
 export function isHarmless(name: string, value: Arg, exported: boolean): boolean {
   if (HARMLESS.test(name) || (!exported && !STEERING.test(name))) return true;

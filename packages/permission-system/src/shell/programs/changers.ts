@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
 import { type Impact, type Program, printing } from "../effects.ts";
 import { each, joinArgs, parseOptions } from "../options.ts";
+import { curlGroup } from "./clients.ts";
 import { mentions, program, type Usage, unlisted } from "./table.ts";
 
 const EDITS: Usage = { impact: "edits", operands: ["change"] };
@@ -84,7 +85,7 @@ export const CHANGERS: Record<string, Program> = {
   // In `chmod -x file` the mode reads as a flag, so the first operand may be a file too.
   ...each("chmod chown chgrp", program(CHANGES)),
   ...each("perl ruby", inPlace),
-  curl: saving("-o --output"),
+  curl: (call) => ({ ...saving("-o --output")(call), group: curlGroup(call) }),
   wget: saving("-O --output-document"),
   mktemp: (call) =>
     call.args.every(({ text }) => text === "-d")

@@ -18,19 +18,21 @@ const QUERIES: Record<string, RegExp> = {
   kubectl: /^(get|describe|logs|top|explain|version|api-resources|config (current-context|get-contexts))( |$)/,
   helm: /^(list|ls|history|search)( |$)/,
   systemctl: /^(--user )?(status|is-active|is-enabled|list-units|list-timers)( |$)/,
+  aws: /^(s3 ls|sts get-caller-identity|logs tail|[\w-]+ list-[\w-]+)( |$)/,
   npm: /^(view|info|show|outdated|search|audit$)( |$)/,
   pnpm: /^(view|info|outdated|audit$)( |$)/,
 };
 
 /** It shows a secret, opens a program, or sends the credentials somewhere else. */
 const NO_QUERY =
-  /secret|\benv\b|\$ENV| --(web|raw|kubeconfig|server|hostname|host|registry|userconfig|output-directory|profile\S*)( |=|$)/i;
+  /secret|\benv\b|\$ENV| --(web|raw|kubeconfig|server|endpoint-url|hostname|host|registry|userconfig|output-directory|profile\S*)( |=|$)/i;
 
 /** Puts a program's queries before what else it does. */
 export function client(name: string, otherwise: Program = unlisted): Program {
   return (call) => {
     const text = call.args.map((arg) => arg.text).join(" ");
-    if (isQuery(`${name} ${text}`) || NO_QUERY.test(text)) return otherwise(call);
+    if (isQuery(`${name} ${text}`) || NO_QUERY.test(text) || /^g\w+ .* -w( |$)/.test(`${name} ${text}`))
+      return otherwise(call);
     if (name === "gh" && call.args[0]?.text === "api") return githubApi(call);
     return QUERIES[name]?.test(text) ? querying(call) : otherwise(call);
   };
@@ -44,6 +46,23 @@ function querying(call: Invocation): Behaviour {
   return { impact: "queries", output: isNumber ? { lines: () => [SOME_NUMBER] } : undefined };
 }
 
+const CURL_SHOWS =
+  /^(-[sSiIfvLkmHwo]|--(silent|show-error|include|head|fail|verbose|max-time|connect-timeout|header))$/;
+const LOCAL_URL = /^(https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$)/;
+
+/** Looking at the project's development server is one kind of call, whatever the page. */
+export function curlGroup({ args }: Invocation): string | undefined {
+  const { operands, given, values } = parseOptions(args, {
+    valued: "-m -H -w -o --max-time --connect-timeout --header",
+  });
+  const onlyGets =
+    args.every(({ text, known }) => known && !/method|%output|^@/i.test(text)) &&
+    given.every(({ flag }) => CURL_SHOWS.test(flag)) &&
+    values("-o").every(({ text }) => text === "/dev/null");
+  const isLocal = operands.length > 0 && operands.every(({ text }) => LOCAL_URL.test(text));
+  return onlyGets && isLocal ? "curl (GET from localhost)" : undefined;
+}
+
 function githubApi(call: Invocation): Behaviour {
   const fields = "-f -F --field --raw-field";
   const valued = `${fields} -X --method -H --header -q --jq -t --template -p --preview --cache --input`;
@@ -54,9 +73,9 @@ function githubApi(call: Invocation): Behaviour {
   if (!endpoint || isUnclear || overrides || endpoint.text.includes("://")) return unlisted(call);
   const method =
     options.values("-X --method").at(-1)?.text.toUpperCase() ?? (options.has(`${fields} --input`) ? "POST" : "GET");
-  if (/graphql/.test(endpoint.text)) {
+  if (/^\/?graphql$/.test(endpoint.text)) {
     const queries = options.values(fields).filter(({ text, known }) => text.startsWith("query=") || !known);
-    const asks = queries.every(({ text, known }) => known && !/mutation|^query=@/.test(text));
+    const asks = queries.every(({ text, known }) => known && !/mutation|^query=@/i.test(text));
     return asks && !options.has("--input") ? querying(call) : unlisted(call);
   }
   if (method === "GET") return querying(call);

@@ -192,6 +192,8 @@ function change(call: Invocation, cwd: string): Behaviour {
   const unstages = /^(rm|restore|reset)$/.test(name) && (name === "reset" || options.has("--cached --staged -S"));
   if (!unstages || options.has("-p --patch -W --worktree --pathspec-from-file")) {
     mentions(call, [...options.operands, ...attached], cwd, /^(add|commit)$/.test(name) ? "read" : "mention");
+    if (/^(rm|restore|checkout|clean)$/.test(name)) mentions(call, options.operands, cwd, "change");
+    if (name === "mv") for (const file of options.operands.filter(({ known }) => known)) call.file(file, "change", cwd);
   }
   return { impact: "anything" };
 }

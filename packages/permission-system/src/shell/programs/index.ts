@@ -38,8 +38,11 @@ export const isListed = (name: string): boolean => PROGRAMS.has(name);
 export function plainNames(written: string): string[] {
   const name = basename(written)
     .toLowerCase()
-    .replace(/\.(exe|cmd)$|(?<=.)@[^@]*$/g, "");
-  const [, stem, major] = /^([a-z][a-z+_-]*?)([-_]?\d{1,3})(?:\.\d+){0,3}[mt]?$/.exec(name) ?? [];
+    .replace(
+      /\.(exe|cmd)$|(?<=.)@[^@]*$|(?<=\d)-dbg$|^\w+-(\w+-)?(linux|w64|none)-(gnu\w*|musl\w*|mingw32|eabi)-/g,
+      "",
+    );
+  const [, stem, major] = /^([a-z][a-z+_-]*?)((?:[-_]v?)?\d{1,3})(?:\.\d+){0,3}[mt]?$/.exec(name) ?? [];
   const names = stem && !/^(base|md|sha)$/.test(stem) ? [name, stem + major, stem] : [name];
   const other = OTHER_NAMES.find(([pattern]) => pattern.test(names.at(-1) ?? ""))?.[1];
   return [...new Set(other ? [...names, ...other(names.at(-1) ?? "")] : names)];

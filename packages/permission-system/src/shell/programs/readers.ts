@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { absolute, isFolder } from "../../disk/paths.ts";
 import type { Entry } from "../../disk/tree.ts";
 import { type Arg, type Behaviour, type Invocation, literal, type Program, printing } from "../effects.ts";
-import { each, joinArgs, type Options } from "../options.ts";
+import { each, joinArgs, type Options, parseOptions } from "../options.ts";
 import { mayBeFlag, printingSome, SOME_NUMBER, SOME_WORD } from "../unknowns.ts";
 import { isSecretVariable } from "../variables.ts";
 import { listing } from "./searchers.ts";
@@ -110,14 +110,21 @@ export const READERS: Record<string, Program> = {
   echo,
   printf,
   pwd: ({ cwd }) => ({ impact: "reads", output: printing(cwd) }),
-  ...each("whoami id uname arch", program(TEXT, printsFact)),
+  ...each("whoami id uname", program(TEXT, printsFact)),
+  // On macOS it also runs a command as another processor's.
+  arch: (call) => {
+    const command = parseOptions(call.args, { inOrder: true }).operands;
+    if (command.length === 0) return program(TEXT, printsFact)(call);
+    call.run(command, { covered: true });
+    return { impact: "anything" };
+  },
   ...each("groups uptime free locale tty expr", program(TEXT)),
   nproc: program(TEXT, printsNumber),
   uuidgen: program(TEXT, () => ({ output: printingSome(SOME_WORD) })),
   seq: program(TEXT, counts),
   pgrep: program(TEXT, ({ given }) => (given.every(({ flag }) => /^-[xfnou]$/.test(flag)) ? printsNumber() : {})),
   ...each("which type whereis tr yes df cal numfmt getconf", program(TEXT)),
-  ...each("lscpu lsb_release sw_vers lsof netstat", program(TEXT)),
+  ...each("lscpu lsblk pstree vm_stat lsb_release sw_vers lsof netstat", program(TEXT)),
   ss: program({ ...TEXT, unknown: "-K --kill -D --diag -F --filter" }),
   basename: program(TEXT, printsOf(basename)),
   dirname: program(TEXT, printsOf(dirname)),
@@ -163,10 +170,15 @@ export const READERS: Record<string, Program> = {
   ...each("od hexdump strings", program({ text: "-A -j -N -t -n -e" })),
   xxd: program({ operands: ["read", "write"], text: "-l -s -c -g -o" }),
   base64: program({ text: "-w -b", writes: "-o --output" }),
-  ...each("rev comm cmp bc zcat zipinfo cksum md5 md5sum sha1sum sha256sum sha512sum b2sum", program({})),
+  ...each(
+    "rev comm cmp bc zcat xzcat bzcat pdfinfo zipinfo cksum md5 md5sum sha1sum sha256sum sha512sum b2sum",
+    program({}),
+  ),
   ...each("nm size readelf objdump otool", program({ text: "-j -M -m", unknown: "--plugin" })),
   shellcheck: program({ text: "-s -e -f -S -o -P --shell --exclude --format --severity" }),
   gofmt,
+  iconv: program({ text: "-f -t --from-code --to-code", writes: "-o --output" }),
+  ...each("eza exa", program({ operands: ["list"], text: "-L --level -I -s --sort" })),
   shasum: program({ text: "-a" }),
   tar: readsWhen(/^-?(?=\w*t)[tvzjJ]+f$/),
   unzip: readsWhen(/^-[lt]$/),

@@ -61,8 +61,16 @@ export function mentions(call: Invocation, args: Arg[], cwd = call.cwd, access: 
   }
 }
 
+/** Whether it only parses one file, and runs none of it. */
+export const checksSyntax = ({ name, args: [flag, file, more] }: Invocation): boolean =>
+  /^(\w*sh -n|node (-c|--check)|php -l)$/.test(`${name} ${flag?.text}`) &&
+  /^[^-]/.test(file?.text ?? "") &&
+  !!file?.known &&
+  !more;
+
 /** Any program that the table does not describe. */
 export const unlisted: Program = (call) => {
+  if (/^(node|php)$/.test(call.name) && checksSyntax(call)) return program({})(call);
   const { text, known } = joinArgs(call.args);
   if (known && isQuery(`${call.name} ${text}`))
     return {

@@ -3,7 +3,8 @@ import { type Arg, type Invocation, literal, type Program, UNKNOWN } from "../ef
 import { each, joinArgs, type Options, parseOptions } from "../options.ts";
 import { foundArg } from "../unknowns.ts";
 import { fill } from "./find.ts";
-import { mentions, program, unlisted } from "./table.ts";
+import { isCommonTool } from "./queries.ts";
+import { checksSyntax, mentions, program, unlisted } from "./table.ts";
 
 /** Sets the leading `NAME=value` words, and gives the rest. */
 function afterVariables(call: Invocation, words: Arg[]): Arg[] {
@@ -78,6 +79,18 @@ const uv: Program = (call) => {
   return launcher(UV_FLAGS, /^run$/)(call);
 };
 
+const NPM_FLAGS = "-p --package -c --call --filter -F --prefix -C --dir --cwd --workspace";
+const EXEC = /^(exec|dlx|x)$/;
+
+/** Where the project has no script of that name, `pnpm node a.js` and `yarn run git push` run the program. */
+const runsPrograms: Program = (call) => {
+  const { operands } = parseOptions(call.args, { valued: NPM_FLAGS, inOrder: true });
+  const words = operands.slice(Number(operands[0]?.text === "run"));
+  const name = words[0]?.text ?? "";
+  if (name === "git" || isCommonTool(name)) call.run(words, { covered: true });
+  return launcher(NPM_FLAGS, EXEC)(call);
+};
+
 const env: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-u --unset -C --chdir -S --split-string", inOrder: true });
   const [folder] = options.values("-C --chdir");
@@ -114,8 +127,7 @@ const shell: Program = (call) => {
   const options = parseOptions(call.args, { valued: "-o -O --rcfile --init-file", inOrder: true });
   if (options.has("-O --rcfile --init-file -i")) call.markUnknown("shell");
   const [first, , ...params] = options.operands;
-  // `bash -n file` checks the syntax and runs nothing.
-  if (call.args.length === 2 && call.args[0]?.text === "-n" && first) return program({})(call);
+  if (checksSyntax(call)) return program({})(call);
   const piped = call.stdin?.exact && (!first || options.has("-s")) ? call.stdin.lines() : undefined;
   const script = options.has("-c") ? first : piped && literal(piped.join("\n"));
   if (!script) {
@@ -159,7 +171,7 @@ const trap: Program = (call) => {
 
 /** Programs that run another command. */
 export const WRAPPERS: Record<string, Program> = {
-  ...each("nohup setsid busybox chronic unbuffer", wrapper()),
+  ...each("nohup noglob setsid busybox chronic unbuffer", wrapper()),
   ...each("timeout gtimeout", wrapper("-s -k --signal --kill-after", 1)),
   nice: wrapper("-n --adjustment"),
   ionice: wrapper("-c -n --class --classdata"),
@@ -167,22 +179,21 @@ export const WRAPPERS: Record<string, Program> = {
   caffeinate: wrapper("-t -w"),
   taskset: wrapper("", 1),
   exec: wrapper("-a"),
-  time: wrapper("-f --format", 0, "-o --output"),
+  ...each("time gtime", wrapper("-f --format", 0, "-o --output")),
   ...each("sh bash zsh dash ksh ash", shell),
   ...each("sudo doas", launcher("-u -g -h -p -C -D -R -T -U --user --group")),
   ...each("strace ltrace xvfb-run cross-env dotenv", launcher("-o -e -p -s")),
   ...each("npx bunx pnpx uvx corepack", launcher("-p --package -c --call --from --with --python -w --workspace")),
-  ...each(
-    "npm pnpm yarn bun bundle",
-    launcher("-p --package -c --call --filter -F --prefix -C --dir --cwd --workspace", /^(exec|dlx|x)$/),
-  ),
+  ...each("npm bundle", launcher(NPM_FLAGS, EXEC)),
+  ...each("pnpm yarn bun", runsPrograms),
   ...each("poetry pipenv pdm conda mamba micromamba pipx hatch rye pixi devbox volta", launcher(UV_FLAGS, /^run$/)),
   ...each("asdf rbenv pyenv nodenv fnm", launcher("--using", /^exec$/)),
   direnv: launcher("", /^exec$/, 1),
+  nvm: launcher("", /^exec$/, 1),
   rustup: launcher("", /^run$/, 1),
   ...each("chroot chrt", launcher("", undefined, 1)),
   ...each(
-    "pkexec run0 fakeroot firejail unshare systemd-run proxychains torsocks valgrind xcrun",
+    "entr rtk pkexec run0 fakeroot firejail unshare systemd-run proxychains torsocks valgrind xcrun",
     launcher("-u --user -f"),
   ),
   ...each("source .", (call: Invocation) => {
