@@ -92,4 +92,10 @@ test("above 1 GiB the oldest sessions go, then this session's oldest transcripts
   const own = store({ "subagents/own/live": [30, 3], "subagents/own/old": [20, 3], "subagents/own/new": [10, 3] });
   expect(await own()).toEqual(["subagents/own/live", "subagents/own/new"]);
   expect(readdirSync(path("subagents"))).toEqual(["d", "own"]);
+  const format1 = store({
+    "subagents/e/prefix-1.json": [50, 20],
+    "subagents/f/prefix-1.json": [31 * 24, 1],
+    "subagents/own/new": [10, 3],
+  });
+  expect(await format1()).toEqual(["subagents/e/prefix-1.json", "subagents/own/new"]);
 });

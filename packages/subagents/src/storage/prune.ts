@@ -1,5 +1,5 @@
 import { readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { SHARED_FILE } from "./shared.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -11,6 +11,8 @@ interface Piece {
   path: string;
   bytes: number;
   lastWrite: number;
+  /** It holds runs in format 1. Their release had no cap, so only age removes them, and they do not count. */
+  isUncapped: boolean;
 }
 
 /**
@@ -20,15 +22,16 @@ interface Piece {
 export async function prune(home: string, ownFolder: string, inUse: (path: string) => boolean): Promise<void> {
   const paths = [...(await inside(join(home, "subagents"))), ...(await inside(join(home, "results")))];
   const others = await oldestFirst(paths.filter((path) => path !== ownFolder));
-  const own = await oldestFirst(await inside(ownFolder));
-  let total = [...others, ...own].reduce((sum, { bytes }) => sum + bytes, 0);
-  const remove = async ({ path, bytes }: Piece): Promise<void> => {
-    total -= bytes;
+  const ownFiles = await inside(ownFolder);
+  const own = ownFiles.some(isFormat1) ? [] : await oldestFirst(ownFiles);
+  let total = [...others, ...own].reduce((sum, { bytes, isUncapped }) => sum + (isUncapped ? 0 : bytes), 0);
+  const remove = async ({ path, bytes, isUncapped }: Piece): Promise<void> => {
+    if (!isUncapped) total -= bytes;
     await rm(path, { recursive: true, force: true }).catch(() => undefined);
   };
   for (const piece of others) {
     // What was written in the last hour may belong to a run that is live in another Pi.
-    const keepMs = total > MAX_STORE_BYTES ? HOUR_MS : KEEP_MS;
+    const keepMs = total > MAX_STORE_BYTES && !piece.isUncapped ? HOUR_MS : KEEP_MS;
     if (piece.lastWrite < Date.now() - keepMs) await remove(piece);
   }
   for (const piece of own) {
@@ -37,13 +40,17 @@ export async function prune(home: string, ownFolder: string, inUse: (path: strin
   }
 }
 
+const isFormat1 = (file: string): boolean => /^prefix-.*\.json$/.test(basename(file));
+
 async function oldestFirst(paths: string[]): Promise<Piece[]> {
   const pieces: Piece[] = [];
   for (const path of paths) {
     // Another Pi may be pruning too.
-    const all = await Promise.all([path, ...(await inside(path))].map((one) => stat(one).catch(() => undefined)));
+    const files = await inside(path);
+    const all = await Promise.all([path, ...files].map((one) => stat(one).catch(() => undefined)));
     const bytes = all.reduce((sum, stats) => sum + (stats?.isFile() ? stats.size : 0), 0);
-    pieces.push({ path, bytes, lastWrite: all.reduce((last, stats) => Math.max(last, stats?.mtimeMs ?? 0), 0) });
+    const lastWrite = all.reduce((last, stats) => Math.max(last, stats?.mtimeMs ?? 0), 0);
+    pieces.push({ path, bytes, lastWrite, isUncapped: files.some(isFormat1) });
   }
   return pieces.sort((a, b) => a.lastWrite - b.lastWrite);
 }
