@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { call, extensionSource, sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { changeAgents, readChanges } from "../src/agents/changes.ts";
@@ -120,4 +120,15 @@ test("a default fork keeps the thinking level that the cache needs, and an expli
     expect.stringContaining("It ran at your thinking level, high"),
     expect.stringMatching(/it paid for your conversation \(\d+ tokens\) uncached/),
   ]);
+});
+
+test("a save replaces the file in one step, through a link, and keeps its mode", () => {
+  const box = sandbox({ "real.json": "{}\r\n" });
+  const [real, link] = [box.path("real.json"), box.path("link.json")];
+  symlinkSync(real, link);
+  chmodSync(real, 0o640);
+  const before = statSync(real);
+  saveField(link, "explore", "model", "a/b");
+  expect(readFileSync(real, "utf8")).toContain('"model": "a/b"\r\n');
+  expect([statSync(real).mode, statSync(real).ino === before.ino]).toEqual([before.mode, false]);
 });

@@ -1,8 +1,9 @@
 // What `/agents` writes: the user's own files, which keep their comments, layout, line endings and links.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { readJson, readText } from "@pi-kin/prompt-sections/files";
+import { readJson, readText, writePrivate } from "@pi-kin/prompt-sections/files";
+import { realPath } from "@pi-kin/prompt-sections/project";
 import { applyEdits, modify } from "jsonc-parser";
 
 /** Sets one field under `agents` in a settings file. Null leaves it to the agent's file. */
@@ -19,8 +20,13 @@ export function saveField(file: string, agent: string, key: string, value: strin
   saveText(file, applyEdits(text, edits));
 }
 
+/** Replaces a file in one step, so that a full disk or a crash cannot leave half of it. */
 export function saveText(file: string, text: string): void {
-  const hadCrlf = existsSync(file) && readFileSync(file).includes("\r");
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, hadCrlf ? text.replaceAll("\n", "\r\n") : text);
+  // Gives a new file the user's usual mode, and fails for a read-only one, which a rename would replace.
+  appendFileSync(file, "");
+  const target = realPath(file);
+  const { mode } = statSync(target);
+  writePrivate(target, readFileSync(target).includes("\r") ? text.replaceAll("\n", "\r\n") : text);
+  chmodSync(target, mode);
 }
