@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { call, REPO } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { agentFile, delegate, results, story, subagents } from "./support.ts";
+import { agentFile, delegate, results, story, subagents, THIRD_PARTY } from "./support.ts";
 
 const planMode = `${REPO}/node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode/index.ts`;
 const files = { "~/.pi/agent/agents/worker.md": agentFile("tools: read, write, bash"), "a.txt": "A_TEXT" };
@@ -82,4 +82,23 @@ test("a mode that is kept in memory binds a running fork, and a question is aske
     expect.stringContaining("write is switched off"),
     "LOCKED",
   ]);
+});
+
+test("/plan binds a grandchild, also after /reload and where the parent never had write", async () => {
+  const s = await story({
+    extensions: [planMode, subagents, "~/reloader.ts"],
+    settings: { defaultTools: ["read", "bash"] },
+    files: { ...files, ...THIRD_PARTY, "~/.pi/agent/agents/lead.md": agentFile("tools: read, write, bash, Agent") },
+    replies: {
+      parent: [delegate("free", { agent: "worker" }), "ok", delegate("lead", { agent: "lead" })],
+      free: [tries("free")],
+      lead: [delegate("below", { agent: "worker" })],
+      below: [tries("below")],
+    },
+  });
+  const rpc = s.rpc();
+  for (const prompt of ["one", "/plan", "/again", "two"]) await rpc.prompt(prompt);
+  expect(results(s.from("below")[1]).at(-1)).toContain("A_TEXT");
+  const made = ["free", "below"].flatMap((name) => [`${name}-written`, `${name}-touched`]);
+  expect(made.filter((file) => existsSync(s.path(file)))).toEqual(["free-written", "free-touched"]);
 });

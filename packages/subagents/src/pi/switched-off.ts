@@ -13,7 +13,8 @@ export const isBuiltIn = ({ name, sourceInfo }: ToolInfo): boolean => sourceInfo
 export function switchedOff({ pi, session }: { pi: ExtensionAPI; session: AgentSession | undefined }): string[] {
   // The session outlives `/reload`, and `pi` does not.
   const active = session?.getActiveToolNames() ?? pi.getActiveTools();
-  const inactive = (session ?? pi).getAllTools().filter(({ name }) => !active.includes(name));
+  const all = (session ?? pi).getAllTools();
+  const inactive = all.filter(({ name }) => !active.includes(name));
   const { tools = [], noBuiltinTools } = commandLine();
   const defaults = noBuiltinTools ? [] : (session?.settingsManager.getDefaultTools() ?? PI_DEFAULTS);
   const startsActive = (tool: ToolInfo): boolean => {
@@ -26,9 +27,13 @@ export function switchedOff({ pi, session }: { pi: ExtensionAPI; session: AgentS
     return isDeclared && session !== undefined && session.getToolDefinition(name)?.defaultActive !== false;
   };
   const off = inactive.filter(startsActive).map(({ name }) => name);
+  // Where `write` was never on, a plan mode shows only in the search tools that it switches on.
+  const isChosenByExtension =
+    PI_DEFAULTS.some((name) => off.includes(name)) ||
+    all.some((tool) => READ_TOOLS.includes(tool.name) && active.includes(tool.name) && !startsActive(tool));
   // A tool that was never on must be no way round: `powershell` for `write`, or `grep` for `read`.
   const isWayRound = ({ name }: ToolInfo): boolean =>
-    READ_TOOLS.includes(name) ? off.includes("read") : PI_DEFAULTS.some((tool) => off.includes(tool));
+    READ_TOOLS.includes(name) ? off.includes("read") : isChosenByExtension;
   return [
     ...new Set([
       ...off,
