@@ -28,8 +28,16 @@ test.each([
     { task: "t" },
   ],
   [{ task: "t", thinking: "inherit", agent: "", cwd: null, max_turns: "0", timeoutMs: 0, extra: null }, { task: "t" }],
+  [
+    { task: "t", maxRuntimeMs: 2000, outputSchema: false, isolated: false, agent: " " },
+    { task: "t", timeout: 2 },
+  ],
 ])("the arguments %j", (given, meant) => {
   expect(readRequest(given)).toEqual(meant);
+});
+
+test("an argument that asks for fewer tools than a child would get is refused", () => {
+  expect(() => readRequest({ task: "t", isolated: true })).toThrow("Unknown argument: isolated.");
 });
 
 test("another tool's names run what was asked for, and an unknown argument starts nothing", async () => {

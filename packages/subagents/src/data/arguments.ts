@@ -12,19 +12,22 @@ const OTHER_NAMES: Record<string, (value: unknown) => Arguments> = {
   runinbackground: (background) => ({ background }),
   async: (background) => ({ background }),
   inheritcontext: (inherit) => ({ context: `${inherit}` === "true" ? "fork" : "shared" }),
-  isolated: (isolated) => (`${isolated}` === "true" ? { context: "isolated" } : {}),
   thinkinglevel: (thinking) => ({ thinking }),
   effort: (thinking) => ({ thinking }),
   timeoutms: (ms) => ({ timeout: Number(ms) / 1000 }),
+  maxruntimems: (ms) => ({ timeout: Number(ms) / 1000 }),
   outputschema: (schema) => ({ schema }),
   agentid: (id) => ({ id }),
   taskid: (id) => ({ id }),
   runid: (id) => ({ id }),
   block: (wait) => ({ wait }),
   verbose: () => ({}),
+  arguments: (args) => ({ args }),
+  parameters: (args) => ({ args }),
+  input: (args) => ({ args }),
 };
 
-/** Values that mean "unset", besides null and the empty text. */
+/** Values that mean "unset", besides null and blank text. */
 const FILLERS: Record<string, RegExp> = {
   model: /^(default|none|null)$/i,
   isolation: /^(default|none|null|off|false)$/i,
@@ -32,6 +35,8 @@ const FILLERS: Record<string, RegExp> = {
   thinking: /^(default|null|inherit)$/i,
   resume: /^(false|null|none)$/i,
   cwd: /^null$/,
+  // tintinweb's `isolated: true` takes away extensions' tools. No argument of ours does that, so it is refused.
+  isolated: /^false$/,
   timeout: /^0$/,
   maxTurns: /^0$/,
   schema: /^(\{\s*\}|false|null|none)$/i,
@@ -40,7 +45,7 @@ const FILLERS: Record<string, RegExp> = {
 const isFiller = (key: string, value: unknown): boolean =>
   value === null ||
   value === undefined ||
-  (value === "" && key !== "task") ||
+  (typeof value === "string" && !value.trim() && key !== "task") ||
   Boolean(FILLERS[key]?.test(typeof value === "object" ? JSON.stringify(value) : `${value}`.trim()));
 
 /** Gives each argument our name for it, and drops the fillers. Our own name beats another for the same argument. */
