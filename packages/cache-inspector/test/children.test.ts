@@ -132,3 +132,24 @@ test("a process child's later requests are compared with its own, and its break 
   expect(breaks).toMatchObject([{ request: 4, child: "apart", cause: "history-edited", extension: s.path("p.ts") }]);
   expect([childTotals.requests, readdirSync(s.path("~/.pi/agent/pi-kin/cache/inbox"))]).toEqual([3, []]);
 });
+
+test("a grandchild and the user's /run are no break", async () => {
+  const model = inTurn(
+    delegate("lead", { agent: "lead" }),
+    call("read", { path: "a.txt" }),
+    [delegate("twin"), delegate("fresh", { context: "shared" })],
+    ...Array(4).fill("One."),
+  );
+  const s = await scene({
+    api: "anthropic-messages",
+    model,
+    files: { ...files, "~/.pi/agent/agents/lead.md": "---\nsubagents: all\n---\nLead.\n" },
+    extensions,
+    args,
+  });
+  await s.print(["Delegate.", "/run Count again.", "Go on."]);
+  const { requests, breaks } = readReport(s);
+  const compared = requests.map(({ child = "main", comparedWith = 0 }) => `${child.slice(0, 4)} ${comparedWith}`);
+  expect(compared.join(", ")).toBe("main 0, lead 1, lead 2, twin 3, fres 3, lead 3, main 1, fork 7, main 7");
+  expect(breaks).toEqual([]);
+});

@@ -69,3 +69,22 @@ export function isInside(folder: string, path: string): boolean {
   const steps = relative(folder, path);
   return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
 }
+
+const THIS_MACHINE = /^(127\.[\d.]+|0\.0\.0\.0|\[::1\]|(.+\.)?localhost)$/;
+const PRIVATE_HOSTS = [
+  /^(10|192\.168|169\.254|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$/,
+  // 100.64/10 is where Tailscale puts the machine at home.
+  /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.[\d.]+$/,
+  /^\[(f[cd]\w\w|fe[89ab]\w):/,
+  /^[^.:]+$|\.(local|lan|internal|home\.arpa|ts\.net)$/,
+];
+/** A local Ollama only passes these models' requests on. */
+const OLLAMA_CLOUD = /[:-]cloud$/;
+
+/** `host:port` when a model runs on this machine or on a private network. No name is looked up. */
+export function localServer({ baseUrl = "", id = "" }: { baseUrl?: string; id?: string } = {}): string | undefined {
+  const url = URL.parse(baseUrl);
+  if (!url || OLLAMA_CLOUD.test(id)) return undefined;
+  if (THIS_MACHINE.test(url.hostname)) return `localhost:${url.port}`;
+  return PRIVATE_HOSTS.some((pattern) => pattern.test(url.hostname)) ? url.host : undefined;
+}

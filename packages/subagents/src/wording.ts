@@ -177,7 +177,7 @@ const answerAs = (schema: object): string =>
   `Answer with JSON alone, matching this schema: ${quoted(JSON.stringify(schema))}`;
 
 export const toChild = {
-  siblingCall: "Another subagent has this task.",
+  siblingCall: "Not your task.",
   otherCall: "Your parent runs this call. You do not get its result.",
   briefFollows: "Started. The brief follows.",
   /** Replies that we put in the model's mouth, where a template needs one. A small model repeats any words in `pausing`. */
@@ -209,7 +209,7 @@ export const refusals = {
   notGranted: (tool: string, granted: string[]): string =>
     `${tool} is not allowed for this subagent. Use ${clip(granted.join(", "), 300) || "no tools"}, or say in your result what you could not do.`,
   onlySearches: (commands: string[]): string =>
-    `For this subagent, bash runs only ${commands.join(", ")}: with quoted patterns, no redirection, and no option that writes or starts a program.`,
+    `For this subagent, bash runs only ${commands.join(", ")}, piped at most into head, tail or wc: with quoted patterns, no redirection, and no option that writes or starts a program.`,
   instead: (call: string): string => `This would work: ${call}`,
   notYourAgent: (agent: string, allowed: string[]): string =>
     `You cannot delegate to ${agent}. Set agent to one of: ${allowed.join(", ")}.`,
@@ -298,6 +298,7 @@ export const toParent = {
     return paragraphs([asked, opening, body, "</subagent_result>", facts], "\n");
   },
   noted: "Noted.",
+  keptOnResume: (names: string[]): string => `Ignored, since a resumed run keeps its own: ${names.join(", ")}.`,
   note: (run: RunState, message: string): string =>
     `<subagent_note id="${run.id}" name="${asAttribute(run.name)}">\n${quoted(message)}\n</subagent_note>`,
   started: (run: RunState): string =>

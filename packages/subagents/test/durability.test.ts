@@ -3,6 +3,7 @@ import { call, until } from "@pi-kin/testkit/vitest";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import {
+  agentFile,
   count,
   delegate,
   entriesOf,
@@ -152,58 +153,84 @@ test.each([undefined, "process"])(
   },
 );
 
-test("in any order of spawn, steer, stop, fail and reload, every run ends and every result is delivered once", async () => {
-  const planned = [];
-  const held = new Map();
-  const child = (request) => held.get(/Task:\nchild (\w+)/.exec(request.text)[1]).promise;
-  const s = await story({
-    ...base,
-    files: { ...base.files, "~/.pi/agent/subagents.json": '{ "maxConcurrent": 2 }' },
-    replies: { parent: () => planned.splice(0)[0] ?? "ok", child },
-  });
-  const rpc = s.rpc();
-  const idle = () => until(async () => !(await rpc.send({ type: "get_state" })).isStreaming);
-  const act = async (reply) => {
-    planned.push(reply);
-    await rpc.send({ type: "prompt", message: "act", streamingBehavior: "followUp" });
-    await until(() => planned.length === 0);
-    await idle();
-  };
-  const step = fc.tuple(
-    fc.constantFrom("spawn", "spawn", "steer", "stop", "fail", "finish", "fetch", "reload"),
-    fc.nat(9),
-  );
-  const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {
-    await rpc.send({ type: "new_session" });
-    const names = [];
-    for (const [kind, n] of [["spawn", 0], ...steps]) {
-      const id = names[n % names.length];
-      if (kind === "spawn") {
-        names.push(`r${held.size}`);
-        held.set(names.at(-1), Promise.withResolvers());
-        await act(delegate(`child ${names.at(-1)}`, { name: names.at(-1), background: true, context: "shared" }));
+test.each([2, undefined])(
+  "in any order of spawn, /run, nesting, steer, stop, fail and reload, every run ends and is delivered once (maxConcurrent: %s)",
+  async (maxConcurrent) => {
+    const planned = [];
+    const held = new Map();
+    const child = (request) => held.get(/Task:\nchild (\w+)/.exec(request.text)[1]).promise;
+    const lead = ({ text, messages }) =>
+      messages.length > 1 ? "led" : delegate(`child ${/Task:\nlead (\w+)/.exec(text)[1]}`, { context: "shared" });
+    const s = await story({
+      ...base,
+      files: {
+        ...base.files,
+        "~/.pi/agent/subagents.json": JSON.stringify({ maxConcurrent }),
+        "~/.pi/agent/agents/lead.md": agentFile("subagents: all"),
+      },
+      replies: { parent: () => planned.splice(0)[0] ?? "ok", child, lead },
+    });
+    const rpc = s.rpc();
+    const idle = () => until(async () => !(await rpc.send({ type: "get_state" })).isStreaming);
+    const act = async (reply) => {
+      planned.push(reply);
+      await rpc.send({ type: "prompt", message: "act", streamingBehavior: "followUp" });
+      await until(() => planned.length === 0);
+      await idle();
+    };
+    const starts = {
+      spawn: (name) => act(delegate(`child ${name}`, { background: true, context: "shared" })),
+      nest: (name) => act(delegate(`lead ${name}`, { background: true, agent: "lead" })),
+      run: (name) => rpc.prompt(`/run child ${name}`),
+      runNested: (name) => rpc.prompt(`/run lead lead ${name}`),
+    };
+    const step = fc.tuple(
+      fc.constantFrom(...Object.keys(starts), "steer", "stop", "fail", "finish", "fetch", "reload"),
+      fc.nat(9),
+    );
+    const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {
+      await rpc.send({ type: "new_session" });
+      const file = await sessionFile(rpc);
+      const lines = () => entriesOf(file).flatMap(({ data }) => data?.run ?? []);
+      const names = [];
+      for (const [kind, n] of [["spawn", 0], ["runNested", 0], ...steps]) {
+        const name = names[n % names.length];
+        const id = name && lines().find(({ task }) => task.endsWith(` ${name}`)).id;
+        if (kind in starts) {
+          names.push(`r${held.size}`);
+          held.set(names.at(-1), Promise.withResolvers());
+          await starts[kind](names.at(-1));
+        }
+        if (kind === "steer") await act(call("steer_subagent", { id, message: "more" }));
+        if (kind === "stop") await act(call("steer_subagent", { id, stop: true }));
+        if (kind === "fetch") await act(call("get_subagent_result", { id }));
+        if (kind === "fail") held.get(name).resolve({ error: { status: 400, message: "no" } });
+        if (kind === "finish") held.get(name).resolve("finished");
+        if (kind === "reload") await idle().then(() => rpc.prompt("/again"));
       }
-      if (kind === "steer") await act(call("steer_subagent", { id, message: "more" }));
-      if (kind === "stop") await act(call("steer_subagent", { id, stop: true }));
-      if (kind === "fetch") await act(call("get_subagent_result", { id }));
-      if (kind === "fail") held.get(id).resolve({ error: { status: 400, message: "no" } });
-      if (kind === "finish") held.get(id).resolve("finished");
-      if (kind === "reload") await idle().then(() => rpc.prompt("/again"));
-    }
-    for (const name of names) held.get(name).resolve("finished");
-    const file = await sessionFile(rpc);
-    const delivered = () => entriesOf(file).flatMap((entry) => (entry.message ?? entry).details?.delivered ?? []);
-    await until(() => delivered().length >= names.length);
-    await idle();
-    await rpc.prompt("/again");
-    await act(call("get_subagent_result"));
-    const listed = results(s.from("parent").at(-1)).at(-1).split("\n");
-    expect(listed).toEqual(names.map((name) => expect.stringMatching(`"${name}" .*: (done|failed|stopped)$`)));
-    expect(delivered().toSorted()).toEqual(listed.map((line) => `${line.slice(0, 8)}:1`).toSorted());
-  });
-  await fc.assert(property, { seed: 4, numRuns: 5, endOnFailure: true });
-  expect(errors(rpc).filter(({ error }) => !error.includes("Wait for the current response"))).toEqual([]);
-});
+      for (const name of names) held.get(name).resolve("finished");
+      const delivered = () => entriesOf(file).flatMap((entry) => (entry.message ?? entry).details?.delivered ?? []);
+      await until(() => delivered().length >= names.length);
+      await idle();
+      await rpc.prompt("/again");
+      await act(call("get_subagent_result"));
+      const listed = results(s.from("parent").at(-1)).at(-1).split("\n");
+      expect(listed).toEqual(names.map(() => expect.stringMatching(/: (done|failed|stopped)$/)));
+      expect(delivered().toSorted()).toEqual(listed.map((line) => `${line.slice(0, 8)}:1`).toSorted());
+
+      // Descendants too end exactly once, and before the run that started them.
+      const ends = lines().filter(({ endedAt }) => endedAt);
+      const endOf = (id) => ends.findIndex((run) => run.id === id);
+      expect(ends.map(({ id }) => id).toSorted()).toEqual([...new Set(lines().map(({ id }) => id))].toSorted());
+      expect(ends.filter(({ id, parentId }) => parentId && endOf(id) > endOf(parentId))).toEqual([]);
+      for (const { startedBy } of ends) starters.add(startedBy);
+    });
+    const starters = new Set();
+    await fc.assert(property, { seed: 4, numRuns: maxConcurrent ? 3 : 1, endOnFailure: true });
+    expect([...starters].sort()).toEqual(["child", "model", "user"]);
+    expect(errors(rpc).filter(({ error }) => !error.includes("Wait for the current response"))).toEqual([]);
+  },
+);
 
 test("a second Pi on the same session leaves the first one's runs alone", async () => {
   const s = await story({ ...base, replies: { parent: [inBackground("alpha")], alpha: hang } });

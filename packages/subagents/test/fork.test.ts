@@ -32,7 +32,7 @@ test("forks send all of their parent's request first, and only their final text 
   const [alpha] = s.from("alpha");
   expect(results(alpha).slice(1)).toEqual([
     briefOf(alpha),
-    "Another subagent has this task.",
+    "Not your task.",
     "Your parent runs this call. You do not get its result.",
   ]);
   expect(briefOf(alpha)).toContain("do not continue it");

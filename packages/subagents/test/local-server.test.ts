@@ -1,7 +1,8 @@
 import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { poolFor } from "../src/queue/pools.ts";
-import { count, delegate, gate, hang, story } from "./support.ts";
+import { caller } from "./extensions.ts";
+import { agentFile, count, delegate, gate, hang, story, subagents } from "./support.ts";
 
 const files = { "big.txt": "A line of a long file.\n".repeat(1500) };
 const readBig = call("read", { path: "big.txt" });
@@ -86,4 +87,51 @@ test("when a long fork has cost the parent its prompt, the user is told the flag
     },
   });
   expect((await s.print("go")).stderr).toMatch(/^Warning: [^\n]*--ctx-checkpoints 128[^\n]*\n$/);
+});
+
+test("a fork of a child that has no history moves the tiny request nowhere", async () => {
+  const s = await story({
+    files: { ...files, "~/.pi/agent/agents/lead.md": agentFile("subagents: all") },
+    ownedBy: "llamacpp",
+    replies: { parent: [readBig, delegate("alpha", { agent: "lead" })], alpha: [delegate("beta"), "BETA", "ALPHA"] },
+  });
+  await s.print("go");
+  expect(s.requests.filter(isTiny).map(({ index }) => index)).toEqual([s.requests.at(-2).index]);
+});
+
+test("a tool that waits for its own run is not stuck behind the model's background run", async () => {
+  const tool = `pi.registerTool({ name: "check", label: "check", description: "Checks", parameters: { type: "object" },
+    execute: async () => ({ content: [{ type: "text", text: (await subagents.run({ task: "beta" })).text }] }) });`;
+  const s = await story({
+    files: { "~/caller.ts": caller(tool) },
+    extensions: [subagents, "~/caller.ts"],
+    replies: { parent: [delegate("alpha", { background: true }), call("check")] },
+  });
+  expect((await s.print("go")).code).toBe(0);
+  expect(s.from("parent").map(({ last }) => /\w+_ANSWER/.exec(last)?.[0])).toEqual([
+    undefined,
+    undefined,
+    "BETA_ANSWER",
+    "ALPHA_ANSWER",
+  ]);
+});
+
+test("/btw goes before queued runs, and the user's prompt brings the results that wait for siblings", async () => {
+  const s = await story({
+    replies: {
+      parent: [["alpha", "beta"].map((task) => delegate(task, { background: true })), "Started."],
+      beta: [call("bash", { command: "until [ -e go ]; do sleep 0.1; done" }), "BETA_ANSWER"],
+    },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("go");
+  await until(() => s.from("beta")[0]?.answeredAt);
+  await rpc.prompt("/btw why");
+  await until(() => rpc.notices().includes("WHY_ANSWER"));
+  expect(s.from("beta")).toHaveLength(1);
+  await rpc.prompt("any news?");
+  expect([count(s.from("parent")[2].text, "ALPHA_ANSWER"), s.from("parent")[2].last]).toEqual([1, "any news?"]);
+  s.write({ go: "" });
+  const { text } = await until(() => s.from("parent")[3]);
+  expect([count(text, "ALPHA_ANSWER"), count(text, "BETA_ANSWER")]).toEqual([1, 1]);
 });

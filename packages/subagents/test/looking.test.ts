@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { call, extensionSource } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
+import { LoopWatch } from "../src/child/loops.ts";
 import { onlySearches } from "../src/child/search-commands.ts";
 import { count, delegate, holds, results, story, subagents } from "./support.ts";
 
@@ -66,6 +67,8 @@ test.each([
   `rg -n -g '*.ts' größe`,
   `find . \\( -name '*.ts' -o -type d \\) -mtime -1 | grep src`,
   `ls -la ~/src && ls *`,
+  `cd src && grep -rn end$ . --include=*.{ts,js} | head -20`,
+  `find src/{a,b} -daystart -mtime 0 | tail -n +2 | wc -l;`,
 ])("only searches: %s", (line) => {
   expect(onlySearches(line, COMMANDS)).toBe(true);
 });
@@ -82,15 +85,30 @@ test.each([
     "*",
     "-d*",
   ].map((rest) => `find . ${rest}`),
-  ...["--pre sh", "--pre=sh", "-nz", "--search-zip", "--hostname-bin=x", "*", '""*', "{--pre,sh}"].map(
-    (rest) => `rg x ${rest}`,
-  ),
+  ...[
+    "--pre sh",
+    "--pre=sh",
+    "-nz",
+    "-.z",
+    "--pr{e,}",
+    "--search-zip",
+    "--hostname-bin=x",
+    "*",
+    '""*',
+    "{--pre,sh}",
+  ].map((rest) => `rg x ${rest}`),
   ...[
     "> out",
     ">> out",
     "2>out",
     "&> out",
     "| tee out",
+    "| head secret",
+    "| tail -f",
+    "| wc --files0-from=x",
+    '; "cd x/run"',
+    "; cd $(rm x)",
+    "$ $X",
     "; rm x",
     "&& rm x",
     "& rm x",
@@ -104,6 +122,9 @@ test.each([
   ),
   "PATH=. ls",
   "./ls",
+  "cd src",
+  "grep {--filter=sh,x}",
+  "find . -{delete,ls}",
   "constructor",
   "",
 ])("may do more than search: %j", (line) => {
@@ -137,5 +158,35 @@ test("a loop gets one warning and ends by its 12th request, and polling is no lo
     "stuck in a loop",
     "done",
     "done",
+  ]);
+});
+
+test.each([
+  ["a screenshot that changes", (n) => ({ type: "image", data: `${n}` }), undefined],
+  ["long output", (n) => ({ type: "text", text: `[Showing lines 1-9 of 9. Full output: /tmp/${n}.log]` }), "end"],
+])("the same call with %s", (_name, resultAt, verdict) => {
+  const watch = new LoopWatch();
+  const reply = { content: [{ type: "toolCall", id: "1", name: "look", arguments: {} }] };
+  const turn = (_, n) => watch.afterTurn(reply, [{ toolCallId: "1", content: [resultAt(n)] }], new Set());
+  expect(Array.from({ length: 7 }, turn).at(-1)).toBe(verdict);
+});
+
+test("a result names files from the parent's folder, a call that never returned, and what a resume ignored", async () => {
+  const s = await story({
+    files: { "sub/a.txt": "" },
+    replies: {
+      parent: [
+        [delegate("alpha", { cwd: "sub", name: "a" }), delegate("beta", { isolation: "process" })],
+        delegate("again", { resume: "a", model: "other", cwd: "sub", agent: "general-purpose" }),
+      ],
+      alpha: [write("new.txt")],
+      beta: [bash("touch made; kill -9 $PPID")],
+    },
+  });
+  await s.print("go");
+  expect(results(s.from("parent")[2]).map((text) => text.split("\n").at(-1))).toEqual([
+    "It made 1 tool call and changed sub/new.txt.",
+    "It made 1 tool call. Its commands may have changed files.",
+    "Ignored, since a resumed run keeps its own: model.",
   ]);
 });

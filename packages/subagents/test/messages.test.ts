@@ -2,8 +2,9 @@ import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { withMessagesPlaced } from "../src/child/messages.ts";
 import { userMessageRewrites } from "../src/data/templates.ts";
+import { withResultsNoted } from "../src/pi/quiet-results.ts";
 import { answerOf } from "../src/runs/answer.ts";
-import { briefOf, delegate, gate, holds, results, story } from "./support.ts";
+import { briefOf, delegate, gate, holds, results, story, WIDE } from "./support.ts";
 
 const read = call("read", { path: "a.txt" });
 const thinking = (...calls) => ({ reasoning: "Let me think.", calls });
@@ -133,4 +134,32 @@ test("an empty last reply is no answer, an error page is cut, and code passes un
   expect(failed.length).toBeLessThan(5000);
   expect(briefOf(s.from("gamma")[0])).toContain(code);
   expect(echoed).toContain(code);
+});
+
+test("a result that started no turn gets a reply before the next message, and never ends a request with one", () => {
+  const quiet = { role: "custom", customType: "subagent-result", details: { quiet: true } };
+  const aborted = { ...assistant(""), stopReason: "aborted" };
+  const lengths = [[quiet], [quiet, user], [quiet, aborted, user], [quiet, assistant("", text)]];
+  expect(lengths.map((messages) => withResultsNoted(messages).length - messages.length)).toEqual([0, 1, 1, 0]);
+});
+
+test("a report survives a message that came while it was written, and a failed start resumes as a user's turn", async () => {
+  const writing = gate("THE_REPORT");
+  const s = await story({
+    files: WIDE,
+    replies: {
+      parent: [
+        [delegate("alpha", { name: "a", background: true }), delegate("beta", { name: "b", context: "shared" })],
+        () => until(() => s.from("alpha")[0]).then(() => call("steer_subagent", { id: "a", message: "Hurry." })),
+        () =>
+          writing.open() ?? [call("get_subagent_result", { id: "a", wait: true }), delegate("RETRY", { resume: "b" })],
+      ],
+      alpha: [writing, "See above."],
+      beta: [{ error: { status: 400, message: "no" } }],
+    },
+  });
+  await s.print("go");
+  expect(results(s.from("parent")[3]).at(-2)).toContain("THE_REPORT\n\nSee above.");
+  expect(s.from("beta")[1].messages.at(-1)).toMatchObject({ role: "user", text: expect.stringContaining("RETRY") });
+  expectTurnsTaken(s.from("beta"));
 });

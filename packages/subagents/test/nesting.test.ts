@@ -111,3 +111,24 @@ test("a budget covers descendants, they count towards the totals, and they stop 
   expect(runs.get("delta")).toMatchObject({ status: "stopped", parentId: runs.get("gamma").id });
   expect((await rpc.send({ type: "get_session_stats" })).cost).toBeGreaterThan(1.2);
 });
+
+test("below a worktree, a child has its lead's tools, and an extension's bash works in that worktree", async () => {
+  const ownBash = `import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+    import { execSync } from "node:child_process";
+    export default (pi) => pi.registerTool({ ...createBashToolDefinition("."),
+      execute: async (_, { command }) => ({ content: [{ type: "text", text: "ran " + execSync(command) }] }) })`;
+  const s = await story({
+    extensions: [subagents, "~/bash.ts"],
+    files: { ...agents({ lead: "tools: bash, grep, Agent" }), "~/bash.ts": ownBash, "a.txt": "needle" },
+    replies: {
+      parent: [delegate("alpha", { agent: "lead", worktree: true })],
+      alpha: [delegate("beta", { context: "shared" })],
+      beta: [[call("bash", { command: "touch made" }), call("call_tool", { name: "grep", args: { pattern: "need" } })]],
+    },
+  });
+  for (const command of ["init", "add .", "commit -m first"]) s.git(...command.split(" "));
+  await s.print("go");
+  expect(existsSync(s.path("made"))).toBe(false);
+  expect(results(s.from("beta")[1])).toEqual(["ran ", expect.stringContaining("needle")]);
+  expect(s.requests.at(-1).last).toContain("1 file");
+});

@@ -1,6 +1,7 @@
+import { localServer } from "@pi-kin/prompt-sections/project";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
-import { localServer, poolFor } from "../src/queue/pools.ts";
+import { poolFor } from "../src/queue/pools.ts";
 import { loadSettings, SettingsSchema } from "../src/settings.ts";
 
 function load(user, project, trusted = true) {
@@ -54,7 +55,7 @@ test.each([
   ["https://10.example.com", undefined],
   ["", undefined],
 ])("the URL %s names the local server %s", (url, server) => {
-  expect(localServer(url)).toBe(server);
+  expect(localServer({ baseUrl: url })).toBe(server);
 });
 
 test("a hosted model gets eight slots, and a set limit lifts the hold on a local server", () => {

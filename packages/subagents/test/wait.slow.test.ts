@@ -16,3 +16,19 @@ test("a wait on a stuck child ends by itself, with the child's last activity", a
   expect((await s.print("go")).code).toBe(0);
   expect(s.from("parent")[2].last).toMatch(/status="running">\nNot finished .* Last activity: bash sleep 500/);
 });
+
+test("on a local server, a sibling's long command does not keep a result from the parent", async () => {
+  const s = await story({
+    replies: {
+      parent: [
+        ["alpha", "beta"].map((task) => delegate(task, { background: true, timeout: 90 })),
+        "Started.",
+        call("bash", { command: "touch go" }),
+      ],
+      beta: [call("bash", { command: "until [ -e go ]; do sleep 0.5; done" }), "BETA_ANSWER"],
+    },
+  });
+  await s.print("go");
+  expect(s.from("parent")[2].last).toContain("ALPHA_ANSWER");
+  expect(s.from("parent").at(-1).last).toContain("BETA_ANSWER");
+});

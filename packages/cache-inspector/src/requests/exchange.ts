@@ -1,5 +1,6 @@
 import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { localServer } from "@pi-kin/prompt-sections/project";
 import type { Exchange, Prices } from "../data.ts";
 import type { Observations } from "../pi/private.ts";
 import type { Sent } from "../pi/requests.ts";
@@ -89,20 +90,10 @@ function compatOf(model: Model | undefined): { supportsMidConvoEffort?: boolean;
   return (model?.compat ?? {}) as ReturnType<typeof compatOf>;
 }
 
-const PRIVATE_HOSTS = [
-  /^(127|10|0|192\.168|169\.254|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$/,
-  // 100.64/10 is where Tailscale puts the machine at home.
-  /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.[\d.]+$/,
-  /^\[(::1\]|f[cd]\w\w:|fe[89ab]\w:)/,
-  /^[^.:]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/,
-];
-
-/** A local address can also be a proxy for a hosted provider, or Ollama's way to its cloud models. */
-export function isLocal({ provider, id, api, baseUrl }: Pick<Model, "provider" | "id" | "api" | "baseUrl">): boolean {
-  if (provider === "llama.cpp") return true;
-  if (/[:-]cloud$/.test(id) || !/^(openai-(completions|responses)|anthropic-messages)$/.test(api)) return false;
-  const host = URL.parse(baseUrl)?.hostname ?? "";
-  return PRIVATE_HOSTS.some((pattern) => pattern.test(host));
+/** A local address with a hosted provider's own API is a proxy for that provider. */
+export function isLocal(model: Pick<Model, "provider" | "id" | "api" | "baseUrl">): boolean {
+  if (model.provider === "llama.cpp") return true;
+  return /^(openai-(completions|responses)|anthropic-messages)$/.test(model.api) && localServer(model) !== undefined;
 }
 
 function whyNotWarmed(pi: ExtensionAPI, model: Model | undefined, thinking = "off"): Exchange["notWarmed"] {

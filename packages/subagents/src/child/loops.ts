@@ -1,13 +1,16 @@
 import { createHash } from "node:crypto";
-import { type AssistantMessage, contentText, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
 
 /** Turns in a row that only repeat earlier calls. With these, a loop of up to six steps ends by its 12th request. */
 const WARN_AT = 3;
 const END_AT = 6;
 const TURNS_REMEMBERED = 24;
+/** What Pi adds to a command's output, and is different each time. */
+const ALWAYS_NEW = /^Wall time [\d.]+ seconds$| Full output: .*\]$/gm;
 
 /** Notices a child that repeats its calls and gets the same results. */
 export class LoopWatch {
+  /** For each recent turn, a hash of each call with its result. */
   private earlier: string[][] = [];
   private repeats = 0;
   private warned = false;
@@ -20,8 +23,8 @@ export class LoopWatch {
   ): "warn" | "end" | undefined {
     const calls = content.filter((block) => block.type === "toolCall");
     const prints = calls.map(({ id, name, arguments: args }) => {
-      const result = contentText(results.find(({ toolCallId }) => toolCallId === id)?.content ?? []);
-      const steady = result.replace(/^Wall time [\d.]+ seconds$/m, "");
+      const result = results.find(({ toolCallId }) => toolCallId === id)?.content ?? [];
+      const steady = result.map((block) => (block.type === "text" ? block.text.replace(ALWAYS_NEW, "") : block.data));
       return createHash("sha1")
         .update(JSON.stringify([name, args, steady]))
         .digest("base64");

@@ -38,7 +38,7 @@ function addLaterMessage(placed: AgentMessage[], text: string, modelId: string):
   // Behind a virtual model, only a reply names the real one.
   const reply = placed.findLast((message) => message.role === "assistant" && message.provider !== "pi-kin");
   const model = reply?.role === "assistant" ? reply.model : modelId;
-  const startsNewTurn = isAnswer(last) && !userMessageRewrites(placed, model);
+  const startsNewTurn = (isAnswer(last) || last?.role === "user") && !userMessageRewrites(placed, model);
   if (question) placed[placed.indexOf(question)] = { ...question, content: [{ type: "text", text }] };
   else if (startsNewTurn || !acceptsAddedCalls(model)) addUserMessage(placed, text);
   // A call of its own, since text added to another tool's result could as well have come from a file.
@@ -77,7 +77,7 @@ function addCall(placed: AgentMessage[], name: string, args: ToolCall["arguments
 export function keepResultsText(pi: ExtensionAPI): void {
   pi.on("tool_result", ({ content }) => {
     const poses = (block: (typeof content)[number]): block is TextContent =>
-      block.type === "text" && /<\s*subagent_(message|brief)\s*>/i.test(block.text);
+      block.type === "text" && /<\s*subagent_(message|brief)(\s[^<>]*)?>/i.test(block.text);
     if (!content.some(poses)) return undefined;
     return { content: content.map((block) => (poses(block) ? { ...block, text: quoted(block.text) } : block)) };
   });

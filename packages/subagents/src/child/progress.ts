@@ -1,6 +1,6 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { changeOf } from "../data/effects.ts";
+import { type Change, changeOf } from "../data/effects.ts";
 import type { Channel } from "../data/protocol.ts";
 import { promptTokens } from "../data/run.ts";
 import type { Spec } from "../data/spec.ts";
@@ -22,14 +22,23 @@ export function reportProgress(pi: ExtensionAPI, spec: Spec, { report }: Channel
     report({ type: "compacted", reason, tokensBefore });
   });
 
-  pi.on("tool_execution_start", ({ toolName, args }) => {
-    if (toolName !== "call_tool") report({ type: "call", tool: toolName, summary: summarizeCall(toolName, args) });
+  const changeBy = (tool: string, input: Record<string, unknown>, isError: boolean): Change | undefined => {
+    const onlyReads = pi.getAllTools().find(({ name }) => name === tool)?.annotations?.readOnlyHint;
+    if (onlyReads || isSearch(spec, tool, input)) return undefined;
+    return changeOf(tool, input, isError, spec.cwd, spec.identity.worktree ?? spec.identity.parentCwd);
+  };
+
+  pi.on("tool_execution_start", ({ toolCallId: id, toolName: tool, args }) => {
+    if (tool === "call_tool") return;
+    const mayChange = changeBy(tool, args ?? {}, false) !== undefined;
+    report({ type: "call", id, tool, summary: summarizeCall(tool, args), mayChange });
   });
 
   // Pi skips this event for a call that was refused.
   pi.on("tool_result", ({ toolName, input, isError }) => {
-    const onlyReads = pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint;
-    const change = !onlyReads && !isSearch(spec, toolName, input) && changeOf(toolName, input, isError, spec.cwd);
+    const change = changeBy(toolName, input, isError);
     if (change) report({ type: "changed", change });
   });
+
+  pi.on("tool_execution_end", ({ toolCallId: id }) => report({ type: "returned", id }));
 }

@@ -9,6 +9,7 @@ import { isGranted } from "../data/tools.ts";
 import type { SentRequest } from "../pi/conversation.ts";
 import type { Interceptor } from "../pi/private.ts";
 import { interceptRequests } from "../pi/private.ts";
+import { withResultsNoted } from "../pi/quiet-results.ts";
 import { isSystem, openingText, promptOf } from "../pi/system-text.ts";
 import { BRIEF } from "../wording.ts";
 import { withMessagesPlaced } from "./messages.ts";
@@ -23,7 +24,7 @@ export function shapeRequests(pi: ExtensionAPI, { spec, prefix = [] }: Launch): 
   interceptRequests(pi, async (messages, next) => {
     last = {
       transcript: messages.filter(isSystem),
-      sent: withMessagesPlaced(await shape(messages, next), spec.model.id),
+      sent: withMessagesPlaced(withResultsNoted(await shape(messages, next)), spec.model.id),
     };
     return last.sent;
   });

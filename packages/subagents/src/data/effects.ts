@@ -4,7 +4,7 @@ import { CHILD_TOOLS, PARENT_TOOLS, READ_TOOLS } from "./tools.ts";
 /** What an attempt did besides answering. */
 export interface Effects {
   readonly toolCalls: number;
-  /** Written or edited with Pi's file tools. Relative to the child's folder where they are inside it. */
+  /** Written or edited with Pi's file tools. Relative to the parent's folder, or to the worktree, if inside it. */
   readonly changedFiles: readonly string[];
   /** It ran a command or another tool whose changes are not known. */
   readonly mayHaveChangedMore: boolean;
@@ -17,18 +17,20 @@ export type Change = { file: string } | "unknown";
 
 const CHANGES_NOTHING = [...READ_TOOLS, ...CHILD_TOOLS, ...PARENT_TOOLS, "codemode", "tool_search"];
 
+/** `cwd` is where the call ran. A file inside `base` is named relative to it. */
 export function changeOf(
   tool: string,
   input: Record<string, unknown>,
   isError: boolean,
   cwd: string,
+  base = cwd,
 ): Change | undefined {
   if (CHANGES_NOTHING.includes(tool)) return undefined;
   if ((tool !== "write" && tool !== "edit") || typeof input.path !== "string") return "unknown";
   if (isError) return undefined;
   const written = input.path.replace(/^@/, "");
   if (/^(~|file:)/.test(written)) return { file: written };
-  const inside = relative(cwd, resolve(cwd, written));
+  const inside = relative(base, resolve(cwd, written));
   return { file: inside.startsWith("../") || isAbsolute(inside) ? resolve(cwd, written) : inside };
 }
 

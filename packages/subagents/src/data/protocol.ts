@@ -31,7 +31,8 @@ export type Command =
 export type Report =
   | { type: "reply"; text: string; promptTokens: number }
   | { type: "usage"; usage: Usage }
-  | { type: "call"; tool: string; summary: string }
+  | { type: "call"; id: string; tool: string; summary: string; mayChange: boolean }
+  | { type: "returned"; id: string }
   | { type: "changed"; change: Change }
   | { type: "compacted"; reason: string; tokensBefore: number }
   | { type: "note"; message: string }

@@ -30,7 +30,7 @@ import { planWorktree } from "../worktrees/plan.ts";
 import type { Host } from "./lifecycle.ts";
 import { managerOf } from "./open.ts";
 import { checkRoom, takeSnapshot } from "./snapshot.ts";
-import { specForResume } from "./stored-spec.ts";
+import { ignoredOnResume, specForResume } from "./stored-spec.ts";
 
 const MCP_WAIT_MS = 15_000;
 
@@ -146,6 +146,7 @@ async function resume(
       ownOffset,
       parentId,
       readOnly,
+      notices: ignoredOnResume(request, spec),
       ...asked,
     },
     {
@@ -198,7 +199,11 @@ function checkQueue(manager: RunManager): void {
 
 function folderBelow(parent: Parent, above: Spec, request: RunRequest, agent: Agent | undefined): Folder {
   if (!request.cwd && !agent?.cwd) return { path: above.cwd, outside: false };
-  const folder = findFolder(parent, request.cwd?.replace(/^(?![/~])/, `${above.cwd}/`), agent);
+  const folder = findFolder(
+    parent,
+    request.cwd?.replace(/^(?![/~])/, () => `${above.cwd}/`),
+    agent,
+  );
   const { worktree } = above.identity;
   if (worktree && !isInside(worktree, realPath(folder.path))) throw new Error(refusals.leavesWorktree(folder.path));
   return folder;

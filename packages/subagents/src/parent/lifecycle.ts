@@ -1,14 +1,14 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { SentRequest } from "../pi/conversation.ts";
-import type { Parent } from "../pi/parent.ts";
+import { loadoutOf, type Parent } from "../pi/parent.ts";
 import { interceptRequests, previews, sessionOf } from "../pi/private.ts";
+import { withResultsNoted } from "../pi/quiet-results.ts";
 import { isSystem } from "../pi/system-text.ts";
 import type { RunManager } from "../runs/manager.ts";
 import type { Settings } from "../settings.ts";
 import { ledgerLines } from "../storage/ledger.ts";
 import { describe } from "./describe.ts";
 import { endFirstReleaseRuns, handOn, takeOver } from "./reload.ts";
-import { withResultsNoted } from "./requests.ts";
 
 /** Siblings cost one read of the settings, and an edit still reaches the runs that are queued. */
 const SETTINGS_FRESH_MS = 150;
@@ -44,6 +44,7 @@ export function joinSession(pi: ExtensionAPI, packageDir: string, reopen: (host:
       sent,
       leafId: ctx.sessionManager.getLeafId(),
       messageCount: session?.messages.length,
+      loadout: loadoutOf(host.parent),
     };
     settings = undefined;
     await host.manager?.activity.beforeRequest(host.parent);
@@ -73,6 +74,9 @@ export function joinSession(pi: ExtensionAPI, packageDir: string, reopen: (host:
   }
 
   pi.on("session_start", async (_event, ctx) => void (await join(ctx)));
+  pi.on("before_agent_start", ({ messageType }) => {
+    if (messageType === "user") host.manager?.activity.beforePrompt(host.parent);
+  });
   pi.on("message_end", ({ message }) => {
     if (message.role === "assistant") host.manager?.activity.afterReply(host.parent, message);
   });

@@ -4,11 +4,10 @@ import type { Conversation, ParentSetup, ParentSnapshot } from "../data/snapshot
 import type { Spec } from "../data/spec.ts";
 import { conversationAtCall, conversationOf, conversationSince, finishedPart } from "../pi/conversation.ts";
 import type { Parent } from "../pi/parent.ts";
-import { setupOf } from "../pi/parent.ts";
+import { loadoutOf, setupOf } from "../pi/parent.ts";
 import { previewRequest } from "../pi/private.ts";
-import { unlessAborted } from "../waiting.ts";
+import { atMost } from "../waiting.ts";
 import { refusals } from "../wording.ts";
-import { withResultsNoted } from "./requests.ts";
 
 /** An extension's handler may start a run from inside a preview, so a second start waits only this long for it. */
 const PREVIEW_WAIT_MS = 2000;
@@ -19,12 +18,9 @@ export async function takeSnapshot(parent: Parent, { callId, ancestor }: Caller)
   const last = parent.lastRequest();
   const conversation = callId
     ? conversationAtCall(parent.ctx, last, callId)
-    : (conversationSince(parent.ctx, last) ?? (await preview(parent)));
-  return {
-    ...setupOf(parent),
-    ...conversation,
-    request: callId ? conversation.request : withResultsNoted(conversation.request),
-  };
+    : (conversationSince(parent.ctx, last?.loadout === loadoutOf(parent) ? last : undefined) ??
+      (await preview(parent)));
+  return { ...setupOf(parent), ...conversation };
 }
 
 function setupOfChild(
@@ -34,7 +30,7 @@ function setupOfChild(
   return { sessionId, cwd, thinking, model: ctx.modelRegistry.find(provider, id) ?? ctx.model };
 }
 
-/** For a session that has sent nothing yet, or nothing since a compaction or a move in the tree. */
+/** For a session that has sent nothing yet, or nothing since a compaction, a move in the tree or a change of model or tools. */
 async function preview(parent: Parent): Promise<Conversation> {
   const { ctx, session } = parent;
   if (!session) throw new Error(refusals.noRequest);
@@ -44,9 +40,16 @@ async function preview(parent: Parent): Promise<Conversation> {
     return conversationOf(await previewRequest(session, messages, askExtensions), branch);
   };
   const running = previewing.get(parent);
-  if (running) return unlessAborted(running, AbortSignal.timeout(PREVIEW_WAIT_MS)).catch(() => build(false));
+  if (running) {
+    let built: Conversation | undefined;
+    await atMost(
+      PREVIEW_WAIT_MS,
+      running.then((conversation) => (built = conversation)),
+    );
+    return built ?? build(false);
+  }
   // While a run is starting, its own `before_agent_start` has asked the extensions.
-  const building = Promise.resolve(ctx.isIdle()).then(build);
+  const building = Promise.resolve(!session.isStreaming).then(build);
   previewing.set(parent, building);
   return building.finally(() => previewing.delete(parent));
 }

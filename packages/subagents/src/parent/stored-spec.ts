@@ -1,12 +1,16 @@
+import { resolve } from "node:path";
+import { agentKey } from "../data/agent.ts";
+import { fullName } from "../data/models.ts";
 import type { RunRequest } from "../data/request.ts";
 import type { RunState } from "../data/run.ts";
+import type { Spec } from "../data/spec.ts";
 import type { Parent } from "../pi/parent.ts";
 import { setupOf } from "../pi/parent.ts";
 import { limitsOf } from "../resolve/choices.ts";
 import { readOnlyGrant, regrant } from "../resolve/grants.ts";
 import type { Resolved } from "../resolve/resolve.ts";
 import type { Store } from "../storage/store.ts";
-import { refusals } from "../wording.ts";
+import { refusals, toParent } from "../wording.ts";
 
 /** A run's stored spec, with the limits of this request, and less the tools that it may no longer have. */
 export function specForResume(
@@ -24,8 +28,24 @@ export function specForResume(
   const grant = readOnly ? readOnlyGrant(usual) : usual;
   const identity = { ...stored.spec.identity, readOnly: readOnly || stored.spec.identity.readOnly };
   const subagents = readOnly ? undefined : stored.spec.subagents;
-  const spec = { ...stored.spec, grant, identity, subagents, ...limitsOf(request, { ...stored.spec, schema }) };
-  return { spec, prefix: stored.prefix };
+  const limits = limitsOf(request, { ...stored.spec, schema });
+  const maxCost = stored.spec.maxCost ?? parent.settings().maxCost;
+  return { spec: { ...stored.spec, grant, identity, subagents, ...limits, maxCost }, prefix: stored.prefix };
+}
+
+/** A notice that names the arguments which ask for something that a resumed run cannot change. */
+export function ignoredOnResume(request: RunRequest, spec: Spec): string[] {
+  const { agent, model, thinking, cwd, worktree, isolation } = request;
+  const differs = {
+    agent: agent && agentKey(agent) !== agentKey(spec.identity.agent),
+    model: model && model !== "inherit" && !fullName(spec.model).toLowerCase().includes(model.toLowerCase()),
+    thinking: thinking && thinking !== spec.thinking,
+    cwd: cwd && !spec.worktree && resolve(spec.identity.parentCwd, cwd) !== spec.cwd,
+    worktree: worktree && !spec.worktree,
+    isolation: isolation && !spec.isolation,
+  };
+  const names = Object.entries(differs).flatMap(([name, isOther]) => (isOther ? name : []));
+  return names.length > 0 ? [toParent.keptOnResume(names)] : [];
 }
 
 function loadForResume(parent: Parent, store: Store, run: RunState): Resolved {

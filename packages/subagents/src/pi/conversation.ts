@@ -19,6 +19,8 @@ export interface SentRequest {
   leafId?: string | null;
   /** How many messages the session had at the time. */
   messageCount?: number;
+  /** From `loadoutOf`, at the time. */
+  loadout?: string;
 }
 
 /** After one of these, the next request no longer starts with the last. */

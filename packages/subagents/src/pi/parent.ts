@@ -53,6 +53,11 @@ export function setupOf(parent: Parent): ParentSetup {
   };
 }
 
+/** The model and the active tools. When either changes, so does the head of the next request. */
+export function loadoutOf({ pi, ctx }: Parent): string {
+  return JSON.stringify([ctx.model?.provider, ctx.model?.id, pi.getActiveTools()]);
+}
+
 export async function hasGuard({ pi }: Parent): Promise<boolean> {
   return (await ask(pi.events, "guard", null)).status === "answered";
 }

@@ -4,6 +4,9 @@ import type { Pool } from "./pools.ts";
 /** How long the parent's request waits for a child's reply that a local server is still writing. */
 const PARENT_PATIENCE_MS = 5000;
 
+/** After this long in a tool call or a dialog, a run no longer counts as using its server. */
+const AWAY_MS = 30_000;
+
 /** A run's slot in a pool, or its place in the line for one. */
 export interface Slot {
   /** It changes with the settings, and when a server has said what it is. */
@@ -12,6 +15,8 @@ export interface Slot {
   isReady(): boolean;
   /** Resolves when the next request may go, or when the signal fires. */
   turn(signal: AbortSignal): Promise<void>;
+  /** It has been busy with something other than the server for a long time, such as a command or a dialog. */
+  isAway(): boolean;
   /** The server has answered. */
   replied(): void;
   leave(): void;
@@ -25,6 +30,8 @@ export interface Joining {
   isWaiting(): boolean;
   /** The run that started it. It goes in front of that one, so that one conversation's requests stay together. */
   before?: Slot;
+  /** A person waits for its answer, so on a local server it goes in front of all others. */
+  isUrgent: boolean;
 }
 
 interface Entry extends Slot {
@@ -38,16 +45,20 @@ export class Queue {
   private readonly changes = new Changes();
 
   join(run: Joining): Slot {
+    let repliedAt: number | undefined;
     const entry: Entry = {
       run,
       pool: run.pool(),
       inFlight: false,
-      isReady: () => this.hasRoom(entry) && !(entry.pool.exclusive && run.isHeldBack(entry.pool.key)),
+      isReady: () => !isHeldBack(entry) && this.hasRoom(entry),
+      isAway: () => repliedAt !== undefined && performance.now() - repliedAt > AWAY_MS && !run.isWaiting(),
       turn: async (signal) => {
+        repliedAt = undefined;
         // Marked in the check itself, so that two runs cannot both take the last free slot.
         await this.changes.until(() => (entry.inFlight = entry.isReady()), { signal });
       },
       replied: () => {
+        repliedAt = performance.now();
         entry.inFlight = false;
         this.changes.announce();
       },
@@ -56,7 +67,7 @@ export class Queue {
         this.changes.announce();
       },
     };
-    const at = this.line.indexOf(run.before as Entry);
+    const at = run.isUrgent && entry.pool.exclusive ? 0 : this.line.indexOf(run.before as Entry);
     this.line.splice(at < 0 ? this.line.length : at, 0, entry);
     if (at >= 0) this.changes.announce();
     return entry;
@@ -82,9 +93,14 @@ export class Queue {
     for (const other of this.line) {
       if (other === entry) passed = true;
       else if (other.pool.key !== key) continue;
-      else if (!passed && !other.run.isWaiting() && ++ahead >= slots) return false;
+      else if (!passed && wantsSlot(other) && ++ahead >= slots) return false;
       else if (other.inFlight) inFlight++;
     }
     return inFlight < slots;
   }
 }
+
+const isHeldBack = ({ run, pool }: Entry): boolean => pool.exclusive && run.isHeldBack(pool.key);
+
+/** A run that the parent holds back must not block one that the parent is waiting for. */
+const wantsSlot = (entry: Entry): boolean => !entry.run.isWaiting() && !isHeldBack(entry);

@@ -1,8 +1,8 @@
 // The two requests that this package sends to a local model server itself.
 
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { localServer } from "@pi-kin/prompt-sections/project";
 import type { Parent } from "../pi/parent.ts";
-import { localServer } from "./pools.ts";
 
 const TIME_LIMIT_MS = 5000;
 
@@ -14,7 +14,7 @@ export class LocalServers {
   /** The `owned_by` of its models, such as `llamacpp`. Empty for a server that is not local or does not say. */
   name(parent: Parent, model: Model<Api>): Promise<string> {
     const { baseUrl } = model;
-    if (!localServer(baseUrl)) return Promise.resolve("");
+    if (!localServer(model)) return Promise.resolve("");
     const asking =
       this.asked.get(baseUrl) ??
       send(parent, model, "models")

@@ -18,12 +18,13 @@ export function agentsOpenTo(subagents: Agent["subagents"], agents: readonly Age
   return agents.filter((agent) => agent.enabled && !agent.refusal && mayDelegateTo(subagents, agent.name));
 }
 
-/** The parent's tools, less those that the run above was not granted. */
-export function toolsBelow({ grant }: Spec, tools: ParentTools): ParentTools {
+/** The tools of the run above, as far as the top session still has them. */
+export function toolsBelow({ grant, activeTools }: Spec, tools: ParentTools): ParentTools {
+  const registered = tools.registered.filter(({ name }) => isGranted(grant, name));
+  const active = [...new Set([...tools.active, ...activeTools])];
   return {
-    ...tools,
-    registered: tools.registered.filter(({ name }) => isGranted(grant, name)),
-    active: tools.active.filter((name) => isGranted(grant, name)),
+    registered,
+    active: active.filter((name) => registered.some((tool) => tool.name === name)),
     pending: tools.pending.filter((namespace) => grant.allow.includes(`${namespace}__*`)),
   };
 }

@@ -83,7 +83,7 @@ export function resolve(input: ResolveInput): Resolved {
   );
   const grantedNames = granted.tools.map((tool) => tool.name);
   // An extension's own `bash` or `write` usually works in the process's folder, whatever its session's is.
-  const needsOwnProcess = cwd !== snapshot.cwd && snapshot.replacesFileTools;
+  const needsOwnProcess = cwd !== (above?.identity.parentCwd ?? snapshot.cwd) && snapshot.replacesFileTools;
 
   const limits = fileLimits(agent, settings, snapshot.trusted);
 
@@ -156,8 +156,11 @@ function originOf(
   { briefAs = "auto" }: Settings,
   sharesCache: boolean,
 ): Spec["origin"] {
+  // With no call, the setting has no turn to apply to. An added call could open the conversation, which hosts refuse.
   const asResult =
-    briefAs === "auto" ? sharesCache && userMessageRewrites(request, model.id) : briefAs === "tool-result";
+    briefAs === "auto" || (!call && briefAs === "tool-result")
+      ? sharesCache && userMessageRewrites(request, model.id)
+      : briefAs === "tool-result";
   if (call && (asResult || briefAs === "user-message"))
     return { timestamp, callId: call.id, briefAs: asResult ? "tool-result" : "user-message" };
   return { timestamp, briefAs: asResult && acceptsAddedCalls(model.id) ? "added-call" : "own-turn" };

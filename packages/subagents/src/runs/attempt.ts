@@ -37,6 +37,8 @@ export interface AttemptOwner {
   dialogs: DialogQueue;
   cache: ParentCache;
   budget: Budget;
+  /** It has the top session's history. A fork of a child that has none does not. */
+  hasHistory: boolean;
   update(change: (state: RunState) => Partial<RunState>): void;
   publish(change: RunChange): void;
   note(message: string): void;
@@ -74,6 +76,8 @@ export class Attempt {
   private settle: ((end: Settled) => void) | undefined;
   private usedShell = false;
   private effects = NO_EFFECTS;
+  /** The ids of calls that can change files and have not returned. A child that is killed never reports them. */
+  private readonly unfinished = new Set<string>();
 
   constructor(plan: AttemptPlan, owner: AttemptOwner, slot: Slot) {
     this.plan = plan;
@@ -107,11 +111,12 @@ export class Attempt {
       outcome.status === "waiting",
     );
     await this.child?.close();
-    // A child that has asked a question may need its server again after the answer.
+    // A child that has asked a question keeps what it started, such as a dev server, for after the answer.
     const mayHaveProcesses = this.usedShell || this.plan.messages.length > 0 || spec.worktree || spec.isolation;
     if (mayHaveProcesses && outcome.status !== "waiting") await endLeftovers(spec.sessionId);
     const tree = spec.worktree && (await closeWorktree(spec.worktree, outcome.status === "waiting"));
     const cause = [outcome.cause, this.inbox.length > 0 && causes.unheard].filter(Boolean).join(" ") || undefined;
+    if (this.unfinished.size > 0) this.effects = withChange(this.effects, "unknown");
     return { text: this.replies.filter(Boolean).join("\n\n"), ...outcome, cause, effects: this.effects, ...tree };
   }
 
@@ -137,7 +142,6 @@ export class Attempt {
       });
       await this.awaitTurn();
       signal.throwIfAborted();
-      const firstReply = this.replies.length;
       child.send({ type: "prompt", messages: this.inbox.splice(0) });
       const end = await unlessAborted(settled, signal);
       this.slot.replied();
@@ -151,9 +155,7 @@ export class Attempt {
       if (end.status !== "done")
         return { status: end.status, cause: causes[end.status](spec, this.owner.budget.isOwnSpent()), data };
       if (!answer)
-        return text
-          ? { status: "done", text: answerOf(this.replies.slice(firstReply)) }
-          : { status: "failed", cause: causes.noAnswer };
+        return text ? { status: "done", text: answerOf(this.replies) } : { status: "failed", cause: causes.noAnswer };
       if ("data" in answer) return { status: "done", data, text };
       if (corrected) return { status: "failed", cause: causes.offSchema(answer.problem), text };
       corrected = true;
@@ -201,8 +203,7 @@ export class Attempt {
     const activity = exclusive ? causes.localServer : causes.atLimit(slots);
     if (!this.slot.isReady()) this.owner.update(() => ({ status: "queued", activity, waitsFor: "slot" }));
     const turn = this.slot.turn(this.stopper.signal).then(async () => {
-      const { origin, head } = this.plan.spec;
-      if (origin && head.kind === "parent" && exclusive)
+      if (this.owner.hasHistory && this.plan.spec.head.kind === "parent" && exclusive)
         await this.owner.cache.beforeHistory(await this.owner.parent());
     });
     await (this.clock?.heldDuring(turn) ?? turn);
@@ -219,9 +220,13 @@ export class Attempt {
     switch (report.type) {
       case "reply": {
         const turn = this.replies.push(report.text);
-        void this.owner
-          .parent()
-          .then((parent) => this.owner.cache.afterChildReply(parent, this.plan.spec, { ...report, turn }));
+        void this.owner.parent().then((parent) =>
+          this.owner.cache.afterChildReply(parent, this.plan.spec, {
+            ...report,
+            turn,
+            hasHistory: this.owner.hasHistory,
+          }),
+        );
         this.slot.replied();
         this.owner.update(({ turns }) => ({ turns: turns + 1 }));
         break;
@@ -231,6 +236,7 @@ export class Attempt {
         this.owner.update(({ usage }) => ({ usage: addUsage(usage, report.usage) }));
         break;
       case "call":
+        if (report.mayChange) this.unfinished.add(report.id);
         this.usedShell ||= report.tool === "bash" || report.tool === "powershell";
         this.effects = { ...this.effects, toolCalls: this.effects.toolCalls + 1 };
         this.owner.update(({ calls }) => ({
@@ -238,6 +244,9 @@ export class Attempt {
           toolCalls: this.effects.toolCalls,
           calls: [...calls, report.summary].slice(-CALLS_KEPT),
         }));
+        break;
+      case "returned":
+        this.unfinished.delete(report.id);
         break;
       case "changed":
         this.effects = withChange(this.effects, report.change);

@@ -114,9 +114,12 @@ export class RunManager {
   start(identity: RunIdentity, plan: AttemptPlan): RunState {
     if (this.closed) throw new Error(refusals.sessionClosed);
     const { id } = identity;
+    const before = this.states.get(id);
+    // Otherwise a reopened session would give that result to the receiver of the new attempt.
+    if (before?.resultTo === "caller") this.markDelivered(before);
     const state: RunState = {
       ...identity,
-      leg: (this.states.get(id)?.leg ?? 0) + 1,
+      leg: (before?.leg ?? 0) + 1,
       legOffset: this.store.sizeOf(plan.transcript),
       status: "queued",
       activity: "starting",
@@ -135,6 +138,7 @@ export class RunManager {
       dialogs: this.dialogs,
       cache: this.activity.cache,
       budget: new Budget(plan.spec.maxCost, ancestor?.owner.budget),
+      hasHistory: Boolean(plan.spec.origin) && (ancestor?.owner.hasHistory ?? !plan.spec.nested),
       wait: (other) => this.wait(other),
       stop: (other, cause) => this.stop(other, cause),
       stopDescendants: (status, onlyLive) => this.stopDescendants(id, status, onlyLive),
@@ -147,7 +151,7 @@ export class RunManager {
     void attempt.run().then((ending) => {
       this.attempts.delete(id);
       this.end(id, ending);
-      slot.leave();
+      this.activity.leave(id, slot);
     });
     this.changes.announce();
     this.publish(id, { type: "queued" });

@@ -1,10 +1,11 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { localServer } from "@pi-kin/prompt-sections/project";
 import type { ResultTo } from "../data/request.ts";
 import type { RunState } from "../data/run.ts";
 import { isLive } from "../data/run.ts";
 import type { Parent } from "../pi/parent.ts";
 import { isPreparingPrompt } from "../pi/private.ts";
-import { localServer, poolFor } from "../queue/pools.ts";
+import { poolFor } from "../queue/pools.ts";
 import type { Slot } from "../queue/queue.ts";
 import { Queue } from "../queue/queue.ts";
 import { LocalServers } from "../queue/servers.ts";
@@ -35,7 +36,9 @@ export class ParentActivity {
   private readonly queue = new Queue();
   private readonly slots = new Map<string, Slot>();
   private readonly manager: Runs;
+  /** How many of the parent's tool calls are waiting for runs. */
   private toolWaits = 0;
+  /** With no UI: the parent has answered, and is waiting for its children. */
   private settling = false;
   private stopped = false;
   private timer: NodeJS.Timeout | undefined;
@@ -58,9 +61,16 @@ export class ParentActivity {
       isHeldBack: (server) => this.parentHolds(server, run.id),
       isWaiting,
       before: this.slots.get(run.parentId ?? ""),
+      isUrgent: run.startedBy === "user" && run.resultTo === "caller",
     });
     this.slots.set(run.id, slot);
     return slot;
+  }
+
+  /** Takes a run's slot out of the queue. A listener may have resumed the run already, in another slot. */
+  leave(id: string, slot: Slot): void {
+    if (this.slots.get(id) === slot) this.slots.delete(id);
+    slot.leave();
   }
 
   /** Marks the parent as waiting in a tool call, which frees its server. */
@@ -79,7 +89,15 @@ export class ParentActivity {
     if (!server) return;
     await this.queue.parentTurn(server, parent.ctx.signal);
     // Children that run beside the parent would take the server again at once.
-    if (this.liveOn(server).length === this.manager.liveCount) await this.cache.beforeHistory(parent);
+    const isShared = this.manager.runs.some(
+      ({ id, model }) => model.provider === parent.ctx.model?.provider && this.slots.get(id)?.pool.exclusive === false,
+    );
+    if (!isShared) await this.cache.beforeHistory(parent);
+  }
+
+  /** The user's prompt takes the server anyway, so results that were waiting for siblings go with it. */
+  beforePrompt(parent: Parent): void {
+    if (!this.shouldWake(parent)) this.manager.deliver({ suppressWake: true });
   }
 
   afterReply(parent: Parent, reply: AssistantMessage): void {
@@ -92,7 +110,9 @@ export class ParentActivity {
     if (!parent.ctx.hasUI) {
       this.settling = true;
       this.queue.recheck();
-      await manager.until(() => this.shouldWake(parent) || manager.liveCount === 0);
+      const isOver = (): boolean => this.shouldWake(parent) || manager.liveCount === 0;
+      // No change is announced when a sibling has been away for long enough.
+      while (!isOver()) await manager.until(isOver, { ms: GATHER_MS });
       await manager.until(() => manager.liveCount === 0, { ms: GATHER_MS });
       this.settling = false;
     }
@@ -130,15 +150,20 @@ export class ParentActivity {
     this.manager.deliver(this.shouldWake(parent) ? {} : { only: "conversation" });
   }
 
-  /** On its own local server, the parent is not woken between two siblings: each switch can cost a whole prefill. */
+  /**
+   * On its own local server, the parent is not woken between two siblings: each switch can cost a whole prefill. A
+   * question does not wait, and neither do results while a sibling leaves the server unused for long.
+   */
   private shouldWake(parent: Parent): boolean {
     const waking = this.manager.pending
       .map(({ runId }) => this.manager.get(runId))
       .filter(({ resultTo }) => resultTo !== "conversation");
     if (waking.length === 0) return false;
+    const onServer = this.liveOn(serverOf(parent));
     return (
       waking.some(({ status }) => status === "waiting") ||
-      !this.liveOn(serverOf(parent)).some(({ resultTo }) => resultTo === "model")
+      !onServer.some(({ resultTo }) => resultTo === "model") ||
+      onServer.some(({ id }) => this.slots.get(id)?.isAway())
     );
   }
 
@@ -150,6 +175,7 @@ export class ParentActivity {
     });
   }
 
+  /** Whether a run has to leave a local server to the parent for now. */
   private parentHolds(server: string, id: string): boolean {
     const { parent } = this.manager;
     if (!parent) return true;
@@ -159,13 +185,14 @@ export class ParentActivity {
     return this.shouldWake(parent) || !(this.settling || isIdle(parent));
   }
 
+  /** The run at the top of its tree. */
   private topOf(id: string): RunState {
     const run = this.manager.get(id);
     return run.startedBy === "child" && run.parentId ? this.topOf(run.parentId) : run;
   }
 }
 
-const serverOf = ({ ctx }: Parent): string | undefined => localServer(ctx.model?.baseUrl ?? "");
+const serverOf = ({ ctx }: Parent): string | undefined => localServer(ctx.model);
 
 /** Pi counts as idle while `input` handlers work on a prompt, and drops that prompt if a run starts meanwhile. */
 function isIdle({ ctx, session }: Parent): boolean {

@@ -10,6 +10,13 @@ import { type LocalServers, sendOneToken } from "../queue/servers.ts";
 /** llama.cpp keeps 32 checkpoints of a hybrid model, and makes about two for each request. */
 const CHECKPOINTED_TURNS = 16;
 
+interface ChildReply {
+  promptTokens: number;
+  turn: number;
+  /** The child's requests open with the parent's history. */
+  hasHistory: boolean;
+}
+
 /**
  * Gets the parent's history back on llama.cpp after children. The server moves a prompt to RAM when a request would
  * discard over half of it, and looks there only then. A child with no history is mostly its parent's head, so the
@@ -27,11 +34,11 @@ export class ParentCache {
     this.servers = servers;
   }
 
-  afterChildReply({ ctx }: Parent, { model, head, origin }: Spec, reply: { promptTokens: number; turn: number }): void {
+  afterChildReply({ ctx }: Parent, { model, head }: Spec, reply: ChildReply): void {
     if (!ctx.model || fullName(ctx.model) !== fullName(model)) return;
     const first = Math.min(this.displacedBy?.first ?? Infinity, reply.promptTokens);
-    this.displacedBy = head.kind === "parent" && !origin ? { first, last: reply.promptTokens } : undefined;
-    if (head.kind === "parent" && origin) this.longestFork = Math.max(this.longestFork, reply.turn);
+    this.displacedBy = head.kind === "parent" && !reply.hasHistory ? { first, last: reply.promptTokens } : undefined;
+    if (head.kind === "parent" && reply.hasHistory) this.longestFork = Math.max(this.longestFork, reply.turn);
   }
 
   /** Call it before a request that starts with the parent's history: the parent's own, or a fork's. */

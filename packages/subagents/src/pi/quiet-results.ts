@@ -1,5 +1,5 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { addedReply } from "../data/templates.ts";
+import { addedReply, isSent } from "../data/templates.ts";
 import { RESULT_MESSAGE, toParent } from "../wording.ts";
 
 /** Puts a short reply after each result that started no turn: Mistral's template refuses two user messages in a row. */
@@ -9,7 +9,9 @@ export function withResultsNoted(messages: AgentMessage[]): AgentMessage[] {
       message.role === "custom" &&
       message.customType === RESULT_MESSAGE &&
       (message.details as { quiet?: boolean } | undefined)?.quiet;
-    return isQuiet && messages[index + 1]?.role !== "assistant"
+    // A request must not end with a reply: hosts refuse it, or continue it.
+    const next = isQuiet && messages.slice(index + 1).find(isSent);
+    return next && next.role !== "assistant"
       ? [message, addedReply([{ type: "text", text: toParent.noted }])]
       : message;
   });
