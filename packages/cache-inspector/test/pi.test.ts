@@ -141,3 +141,26 @@ test("a large switch is priced before the next request, on a line that goes when
   await terminal.submit("/pick main");
   await terminal.waitFor(/^(?!.*switching)/s);
 });
+
+test("a compaction does not excuse a clock that an extension puts first in the conversation", async () => {
+  const first = `export default (pi) => {
+    let minute = 10;
+    pi.on("context", ({ messages }) => ({
+      messages: [{ role: "user", content: "Now: 09:" + minute++, timestamp: 0 }, ...messages],
+    }));
+  };`;
+  const s = await scene({
+    files: { ...files, "first.ts": first },
+    extensions: [inspector, "first.ts"],
+    args: ["--cache-report", "report.json"],
+    settings: { compaction: { keepRecentTokens: 1 } },
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("one ".repeat(2000));
+  await rpc.send({ type: "compact" });
+  await rpc.prompt("two");
+  await rpc.quit();
+  const { breaks } = readReport(s);
+  expect(breaks).toMatchObject([{ cause: "timestamp", expected: false, extension: s.path("first.ts") }]);
+  expect(breaks[0].tokens).toBeLessThan(50);
+});

@@ -32,10 +32,14 @@ export function changedText(evidence: Evidence): Finding | undefined {
   const volatile = volatileCause(before, after);
   const found = { where, cause: volatile ?? cause, before, after, tokens: lostTokens(evidence, comparison.shared) };
   const historyEvent = thread.expectedBreaks.findLast((event) => event !== "reload");
-  if (inHistory && historyEvent) return { ...found, cause: historyEvent };
   if (thread.inherited && !inHistory && !thread.child?.sharesHead) return { ...found, cause: "child" };
   if (cause === "field-changed" && earlier.thinking !== later.thinking) return { ...found, cause: "thinking" };
   const finding = { ...found, extension: extensionBehind(evidence, difference, { where, cause }) };
+  if (inHistory && historyEvent) {
+    // The event replaced the conversation, but not what an extension puts into it anew each time.
+    if (!finding.extension || !(volatile || recurs(evidence, finding))) return { ...found, cause: historyEvent };
+    return { ...finding, tokens: Math.min(finding.tokens, lostBesideEvent(evidence, index + 1)) };
+  }
   if (inHistory) return finding;
   const event = eventThatChangedHead(evidence, finding, volatile !== undefined);
   if (event) return { ...finding, cause: event };
@@ -43,24 +47,35 @@ export function changedText(evidence: Evidence): Finding | undefined {
 }
 
 /** An expected event explains only the part of a request that it changes. */
-function eventThatChangedHead({ earlier, thread }: Evidence, finding: Finding, volatile: boolean): Cause | undefined {
-  const { expectedBreaks, lastBreak } = thread;
+function eventThatChangedHead(evidence: Evidence, finding: Finding, volatile: boolean): Cause | undefined {
+  const {
+    earlier,
+    thread: { expectedBreaks },
+  } = evidence;
+  if (recurs(evidence, finding)) return undefined;
   // When Pi rebuilds the history, it folds the changes that it had sent as late messages into the head.
   const rebuilt = expectedBreaks.findLast((event) => event === "compaction" || event === "branch");
   if (rebuilt && earlier.parts.some(isLateSystemMessage)) return rebuilt;
-  const recurs = lastBreak?.expected === false && lastBreak.sentAt === earlier.sentAt;
-  if (volatile || (recurs && lastBreak.where === finding.where && lastBreak.extension === finding.extension)) {
-    return undefined;
-  }
+  if (volatile) return undefined;
   // A branch brings back the tools that were active on it.
   if (expectedBreaks.includes("branch") && finding.cause.startsWith("tool-")) return "branch";
   return expectedBreaks.findLast((event) => event === "reload" || event === "session");
 }
 
-/** When an event has replaced the history too, a changed head costs only what would have been kept otherwise. */
-function lostBesideEvent(evidence: Evidence): number {
+/** The request before broke in the same way, and no event excused that. */
+function recurs({ earlier, thread: { lastBreak } }: Evidence, { where, extension }: Finding): boolean {
+  if (lastBreak?.expected !== false || lastBreak.sentAt !== earlier.sentAt) return false;
+  return lastBreak.where === where && lastBreak.extension === extension;
+}
+
+/**
+ * When an event has replaced the history too, a change to the head, or to the first `changedParts`, costs only what
+ * would have been kept otherwise.
+ */
+function lostBesideEvent(evidence: Evidence, changedParts = 0): number {
   const { earlier, later, comparison, facts } = evidence;
-  const withSameHead = [...later.parts.filter(isHead), ...earlier.parts.filter(isMessage)];
+  const head = later.parts.filter((part, at) => isHead(part) || at < changedParts);
+  const withSameHead = [...head, ...earlier.parts.slice(changedParts).filter(isMessage)];
   const keepable = tokensIn(compareParts(withSameHead, later.parts).shared, evidence);
   return keepable - (facts.reported ? later.cachedTokens : tokensIn(comparison.shared, evidence));
 }

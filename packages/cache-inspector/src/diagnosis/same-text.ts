@@ -8,6 +8,9 @@ import { type Evidence, type Finding, tokensIn } from "./evidence.ts";
 /** Anthropic, Bedrock and OpenAI look this many blocks back from a request's end for a cache entry. */
 const LOOKBACK_BLOCKS = 20;
 
+/** Gemini caches no shorter prefix. It reports no writes, so nothing else shows that one was never stored. */
+const GEMINI_MINIMUM_TOKENS = 4096;
+
 export function sameTextMissed(evidence: Evidence): Finding | undefined {
   const { earlier, later, comparison, facts } = evidence;
   if (!facts.reported || later.promptTokens === 0) return undefined;
@@ -15,6 +18,7 @@ export function sameTextMissed(evidence: Evidence): Finding | undefined {
   if (facts.reported === "writes" && earlier.cachedTokens + earlier.writtenTokens === 0) return undefined;
   const local = runsLocally(later, facts);
   const reusable = Math.min(later.promptTokens, (earlier.promptTokens * comparison.shared) / comparison.earlierLength);
+  if (later.api.startsWith("google") && reusable < GEMINI_MINIMUM_TOKENS) return undefined;
   const tokens = reusable - later.cachedTokens;
   // The tokens in a part of a request are only estimated from its length, so more of them must be missing.
   // A local server caches token by token, and a hosted one in blocks.
