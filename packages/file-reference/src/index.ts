@@ -15,7 +15,11 @@ import type { OnDemand } from "./on-demand.ts";
 import type { LoadedReferences, Session } from "./references.ts";
 
 const referencesModule = lazy(() => import("./references.ts"));
-const onDemandModule = lazy(() => import("./on-demand.ts"));
+const onDemandModule = lazy(async () => {
+  // One after the other: Pi's loader hands out a module that another import is still evaluating.
+  await (await referencesModule()).prepareForCalls();
+  return import("./on-demand.ts");
+});
 
 export default function fileReference(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
@@ -55,6 +59,10 @@ export default function fileReference(pi: ExtensionAPI): void {
   });
   addContextFiles(pi, async () => (await ownReferences())?.files() ?? []);
 
+  // The model is busy with its answer now, so neither the start nor a tool call waits for these modules.
+  pi.on("message_start", async ({ message }) => {
+    if (message.role === "assistant" && session?.discovers) await onDemandModule();
+  });
   pi.on("tool_result", async (event, ctx) => {
     const current = session;
     if (!current?.discovers) return;

@@ -1,8 +1,10 @@
-import { isAbsolute } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import type { EventBus, ExtensionContext, NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
 import { type ContextFile, warn } from "@pi-kin/prompt-sections";
 import { findProject, realPath, settingsFiles } from "@pi-kin/prompt-sections/project";
 import { instructionsBlock } from "@pi-kin/prompt-sections/text";
+import { defaultSettings, type Settings } from "./defaults.ts";
 import type { Discovery } from "./discovery/discover.ts";
 import { lazy } from "./lazy.ts";
 import type { LoadLater } from "./loading/later.ts";
@@ -11,7 +13,6 @@ import { stampOf } from "./loading/read.ts";
 import { contextFilesOf, type Node } from "./loading/tree.ts";
 import type { Decisions } from "./safety/approvals.ts";
 import { createGate, type Gate } from "./safety/gate.ts";
-import { readOurSettings, type Settings } from "./settings.ts";
 import { hiddenWarning, MAX_WARNINGS, showFrom, warningsOf } from "./warnings.ts";
 import { POINTER } from "./wording.ts";
 
@@ -73,7 +74,14 @@ interface Snapshot extends Loaded {
 const discoverModule = lazy(() => import("./discovery/discover.ts"));
 const hiddenModule = lazy(() => import("./discovery/hidden.ts"));
 const laterModule = lazy(() => import("./loading/later.ts"));
+const settingsModule = lazy(() => import("./settings.ts"));
 const reportModule = lazy(() => import("./report.ts"));
+
+/** Loads what the first tool call that brings instructions would otherwise wait for. */
+export async function prepareForCalls(): Promise<void> {
+  await laterModule();
+  await (await discoverModule()).patternsModule();
+}
 
 /** With `findsAtStart` false, the system prompt gets nothing but references until a refresh. */
 export async function loadReferences(
@@ -115,7 +123,9 @@ export async function loadReferences(
 
   async function read(ctx: Context, purpose: Purpose, finds: boolean): Promise<Snapshot> {
     const files = settingsFiles("file-reference.json", { agentDir, project, cwd, trusted });
-    const { settings, problems: warnings } = readOurSettings(files);
+    const { settings, problems: warnings } = files.some(({ path }) => stampOf(path) !== 0)
+      ? (await settingsModule()).readOurSettings(files)
+      : { settings: defaultSettings(), problems: [] as string[] };
     const discovery = finds && session.discovers ? await discoveryFor(settings, warnings) : undefined;
     const gate = gateFor(ctx, purpose, warnings);
     const loaded = await load(roots, discovery?.atStart ?? [], { project, agentDir, limits: settings.limits, gate });
@@ -159,7 +169,9 @@ export async function loadReferences(
   }
 
   async function findHidden(snapshot: Snapshot, loaded: Node[], sent: ContextFile[]): Promise<void> {
-    if (!snapshot.settings.kinds.hiddenWarning) return;
+    const mayHide = ({ path }: Node): boolean =>
+      /AGENTS[\w.]*$/.test(path) && existsSync(join(dirname(path), "CLAUDE.md"));
+    if (!snapshot.settings.kinds.hiddenWarning || !loaded.some(mayHide)) return;
     snapshot.hidden.push(...(await hiddenModule()).hiddenFiles(loaded, sent).map((file) => hiddenWarning(file, show)));
   }
 

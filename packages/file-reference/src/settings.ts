@@ -1,21 +1,9 @@
 import { readSettings } from "@pi-kin/prompt-sections/files";
 import type { SettingsFile } from "@pi-kin/prompt-sections/project";
 import { type TInteger, Type } from "typebox";
+import { DEFAULTS, defaultSettings, KIND_NAMES, KINDS, type Limits, type Settings } from "./defaults.ts";
 
-const DEFAULTS = { maxFileBytes: 256 * 1024, maxTotalBytes: 1024 * 1024, maxFiles: 200 };
 const MOST_BYTES = 64 * 1024 * 1024;
-
-/** What `discover` can turn off. */
-const KINDS = {
-  user: "~/.claude/CLAUDE.md and ~/.claude/rules/.",
-  project: ".claude/CLAUDE.md.",
-  local: "CLAUDE.local.md.",
-  rules: "Rules without paths.",
-  pathRules: "Rules with paths, when a tool call touches a file that matches.",
-  subfolders: "A subfolder's instructions, when a tool call touches a file in it.",
-  hiddenWarning: "The warning that an AGENTS.md hides the CLAUDE.md beside it.",
-};
-const KIND_NAMES = Object.keys(KINDS) as (keyof typeof KINDS)[];
 
 const ByKind = Type.Object(
   Object.fromEntries(KIND_NAMES.map((name) => [name, Type.Optional(Type.Boolean({ description: KINDS[name] }))])),
@@ -44,18 +32,9 @@ export const SettingsSchema = Type.Object(
   { title: "file-reference.json", additionalProperties: false },
 );
 
-export type Limits = typeof DEFAULTS;
-export type Kinds = Record<keyof typeof KINDS, boolean>;
-
-export interface Settings {
-  limits: Limits;
-  kinds: Kinds;
-}
-
 /** Later files win, but one that is not trusted can only lower a limit or turn a kind off. */
 export function readOurSettings(files: SettingsFile[]): { settings: Settings; problems: string[] } {
-  const limits = { ...DEFAULTS };
-  const kinds = Object.fromEntries(KIND_NAMES.map((name) => [name, true])) as Kinds;
+  const { limits, kinds } = defaultSettings();
   const problems: string[] = [];
   for (const { path, trusted } of files) {
     const { settings, problem } = readSettings(path, SettingsSchema);

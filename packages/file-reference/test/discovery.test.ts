@@ -131,10 +131,17 @@ test.each([
   ],
   [["app/(auth)/[id]/**"], ["app/(auth)/[id]/page.tsx"], ["app/auth/[id]/page.tsx"]],
   [["photos [2024/**", String.raw`scans \[2024/**`], ["scans [2024/a"], ["photos 2/a"]],
+  [["packages/*/"], ["packages/a/b.ts", "packages/a/src/b.ts"], ["packages/b.ts"]],
+  [["app/[id]/(admin)/**"], ["app/[id]/(admin)/page.tsx"], ["app/id/admin/page.tsx"]],
   [["src/**", "!**/*.test.ts"], ["src/a.ts"], ["src/a.test.ts"]],
 ])("the globs %j", (globs, matching, others) => {
   const matches = listMatcher(globs, () => expect.unreachable());
   expect([...matching, ...others].filter(matches)).toEqual(matching);
+});
+
+test(".claude/AGENTS.md stands in for a missing .claude/CLAUDE.md", async () => {
+  expect((await project({ ".claude/AGENTS.md": "A" })).paths).toEqual([".claude/AGENTS.md"]);
+  expect((await project({ ".claude/AGENTS.md": "A", ".claude/CLAUDE.md": "C" })).paths).toEqual([".claude/CLAUDE.md"]);
 });
 
 test("a rule reads the same however it was saved", async () => {
@@ -263,7 +270,8 @@ test("a call touches the files that it names", async () => {
   const { box } = await project({ "a/x.ts": "", "a/my file": "", "b/y": "", link: { symlink: "a" } });
   const touched = (input) => filesOf(input, box.project).map((path) => path.slice(box.project.length + 1));
   const paths = ["a/x.ts", "@a/x.ts", "~/project/a/x.ts", `file://${box.path("a/x.ts")}`, "link/x.ts", "b/../a/x.ts"];
-  expect(paths.flatMap((path) => touched({ path }))).toEqual(Array(6).fill("a/x.ts"));
+  expect(paths.flatMap((path) => touched({ path }).at(-1) ?? [])).toEqual(Array(6).fill("a/x.ts"));
+  expect(touched({ path: "link/x.ts" })).toEqual(["link/x.ts", "a/x.ts"]);
   expect(touched({ command: 'head -n1 b/y|wc && cd a; sed -i s/a/b/ "my file" x.ts' })).toEqual([
     "b/y",
     "a/my file",

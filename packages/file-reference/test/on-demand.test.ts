@@ -1,5 +1,5 @@
 import { assertPrefixHeld } from "@pi-kin/prompt-sections/prefix";
-import { call, extensionSource, inTurn, scene } from "@pi-kin/testkit/vitest";
+import { call, extensionSource, inTurn, scene, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 
 const [references, subagents] = ["file-reference", "subagents"].map(extensionSource);
@@ -112,4 +112,58 @@ test("a fork has its parent's once, and a child with no history gets its own, wh
   const { stderr } = await s.print("go");
   expect(children.map((_, n) => marksOf(s.requests[3 + 3 * n]))).toEqual(children.map(([, marks]) => marks));
   expect([marksOf(s.requests.at(-1)), stderr]).toEqual([[...START, ...API], ""]);
+});
+
+test("a file behind a link gets the instructions of both its places, once, and an outside folder's need approval", async () => {
+  const linked = {
+    ".claude/rules/web.md": '---\npaths: "web/**"\n---\nRULE_TEXT',
+    "web/AGENTS.md": "WEB_TEXT",
+    "web/api": { symlink: "../api" },
+    "web/other": { symlink: "../../other" },
+    "api/AGENTS.md": "API_TEXT",
+    "api/a.ts": "",
+    "~/other/AGENTS.md": "OTHER_TEXT",
+    "~/other/a.ts": "",
+  };
+  const model = inTurn(read("web/api/a.ts"), read("web/other/a.ts"));
+  const s = await scene({ files: linked, model, extensions: [references] });
+  const { stderr } = await s.print("go");
+  expect(marksOf(s.requests.at(-1))).toEqual(["WEB_TEXT", "API_TEXT", "RULE_TEXT"]);
+  expect(stderr).toContain("is outside the project and is not approved");
+});
+
+test("a failed call brings them and a blocked one does not; a reload and a fork by /run keep them, and /tree drops them", async () => {
+  const other = `export default (pi) => {
+    pi.on("tool_call", ({ input }) => (input.path === "db/a.sql" ? { block: true, reason: "no" } : undefined));
+    pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });
+    pi.registerCommand("back", {
+      handler: (_, ctx) => ctx.navigateTree(ctx.sessionManager.getBranch().find((e) => e.message?.role === "user").id),
+    });
+  };`;
+  let calls = [];
+  const s = await scene({
+    files: { ...files, "other.ts": other, "~/elsewhere/CLAUDE.md": "USER_TEXT" },
+    model: () => (calls.length > 0 ? { calls: calls.splice(0) } : "done"),
+    extensions: [references, subagents, "other.ts"],
+  });
+  const rpc = s.rpc({ env: { CLAUDE_CONFIG_DIR: s.path("~/elsewhere") } });
+  const after = async (...next) => {
+    calls = next;
+    await rpc.prompt("go");
+    return marksOf(s.requests.at(-1));
+  };
+  const all = ["USER_TEXT", ...START, ...API];
+  const edit = call("edit", { path: "api/a.ts", edits: [{ oldText: "absent", newText: "" }] });
+  expect(await after(edit, read("db/a.sql"))).toEqual(all);
+  await rpc.prompt("/again");
+  expect(await after(read("api/b.ts"))).toEqual(all);
+  assertPrefixHeld(s.requests.map(({ body }) => body));
+  await rpc.prompt("/back");
+  expect(await after()).toEqual(["USER_TEXT", ...START]);
+  expect(await after(read("api/b.ts"))).toEqual(all);
+  const before = s.requests.length;
+  calls = [read("api/a.ts"), read("api/b.ts")];
+  await rpc.prompt("/run fork Look.");
+  await until(() => s.requests.length >= before + 2);
+  expect(marksOf(s.requests[before + 1])).toEqual(all);
 });

@@ -1,6 +1,5 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import {
   findNodeAtLocation,
   getNodeValue,
@@ -11,13 +10,11 @@ import {
 } from "jsonc-parser";
 import type { Static, TObject } from "typebox";
 import { Value } from "typebox/value";
+import { decodeText } from "./decode.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
-/** Decodes UTF-8, or UTF-16 with its byte order mark. Lines end in `\n` afterwards. */
-export function decodeText(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
-}
+export { decodeText };
 
 /** Reads a file that a user wrote. Undefined when there is none; throws the cause for a pipe or past 1 MiB. */
 export function readText(file: string): string | undefined {

@@ -2,12 +2,12 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, sep } from "node:path";
-import { readJson } from "@pi-kin/prompt-sections/files";
 import { isInside, type Project, realPath } from "@pi-kin/prompt-sections/project";
+import type { Kinds } from "../defaults.ts";
 import { lazy } from "../lazy.ts";
+import { readLines } from "../loading/read.ts";
 import type { Found } from "../loading/tree.ts";
 import { isUsersOwn } from "../safety/reach.ts";
-import type { Kinds } from "../settings.ts";
 import { claudeDir, foldersDownTo, LOCAL_NAME, mayFindIn, PI_NAMES } from "./places.ts";
 import { type Rule, readRules } from "./rules.ts";
 
@@ -36,7 +36,8 @@ export interface PathRule extends Rule {
   matches?: (path: string) => boolean;
 }
 
-const patternsModule = lazy(() => import("./patterns.ts"));
+const filesModule = lazy(() => import("@pi-kin/prompt-sections/files"));
+export const patternsModule = lazy(() => import("./patterns.ts"));
 
 export async function discover(options: DiscoveryOptions): Promise<Discovery> {
   const { project, agentDir, cwd, kinds, warn } = options;
@@ -75,6 +76,7 @@ export async function discover(options: DiscoveryOptions): Promise<Discovery> {
     const shared = join(folder, ".claude");
     const local = join(folder, LOCAL_NAME);
     if (!existsSync(shared) && !isThere(local)) return [];
+    const main = join(shared, isThere(join(shared, "CLAUDE.md")) ? "CLAUDE.md" : "AGENTS.md");
     const owner = { folder, isUsers: isUsersOwn(project, agentDir, local) };
     // The home folder's `.claude` is the user's. A worktree inside its repository has its own copy of the repository's.
     const isTaken =
@@ -82,7 +84,7 @@ export async function discover(options: DiscoveryOptions): Promise<Discovery> {
       realPath(shared) === realPath(userDir) ||
       (folder === project.root && folder !== project.checkout);
     return [
-      ...(kinds.project && !isTaken ? fileAt(join(shared, "CLAUDE.md"), owner, "project instructions") : []),
+      ...(kinds.project && !isTaken ? fileAt(main, owner, "project instructions") : []),
       ...(isTaken ? [] : rulesAt(join(shared, "rules"), owner, [folder], "rule")),
       ...(kinds.local ? fileAt(local, owner, "local instructions") : []),
     ];
@@ -136,8 +138,8 @@ async function exclusionsOf({
     ["settings.json", "settings.local.json"].map((name) => join(folder, ".claude", name)),
   );
   const lists: { file: string; matches(path: string): boolean }[] = [];
-  for (const file of new Set([usersFile, ...projectFiles])) {
-    const json = readJson(file);
+  for (const file of [...new Set([usersFile, ...projectFiles])].filter(mayExclude)) {
+    const json = (await filesModule()).readJson(file);
     if (json.status === "bad")
       warn(file, `claudeMdExcludes cannot be read (${json.problem.slice(file.length + 1).trim()})`);
     const listed = json.status === "read" ? [json.value.claudeMdExcludes].flat() : [];
@@ -152,6 +154,15 @@ async function exclusionsOf({
         (file === usersFile || !(isUsers && isInside(claudeDir(), path))) &&
         [path, realPath(path)].some((name) => matches(slashed(name).replace(/^\//, ""))),
     );
+}
+
+/** Few settings files have the key, and the others need no parser. */
+function mayExclude(file: string): boolean {
+  try {
+    return existsSync(file) && readLines(file, 1024 * 1024).lines.some((line) => line.includes("claudeMdExcludes"));
+  } catch {
+    return true; // Reading it as JSON names the cause.
+  }
 }
 
 /** The one context file that Pi would take from a folder. */

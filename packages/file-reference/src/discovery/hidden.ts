@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ContextFile } from "@pi-kin/prompt-sections";
 import { readText } from "@pi-kin/prompt-sections/files";
@@ -16,7 +15,7 @@ export function hiddenFiles(roots: Node[], sent: readonly ContextFile[]): { path
   const isNamed = (real: string): boolean => [...walk(roots)].some(({ node }) => node.path === real);
   return roots.flatMap(({ path: by }) => {
     const path = join(dirname(by), "CLAUDE.md");
-    if (!/^AGENTS(\.override)?\.md$/i.test(basename(by)) || !existsSync(path) || isNamed(realPath(path))) return [];
+    if (!/^AGENTS(\.override)?\.md$/i.test(basename(by)) || isNamed(realPath(path))) return [];
     const known = new Set(sent.flatMap(({ content }) => linesOf(content)));
     return linesIn(path).some((line) => !NO_TEXT.test(line) && !known.has(line)) ? [{ path, by }] : [];
   });

@@ -15,7 +15,12 @@ export function listMatcher(globs: string[], refuse: (glob: string) => void): (p
 }
 
 function oneMatcher(written: string, refuse: (glob: string) => void): (path: string) => boolean {
-  const glob = written.normalize("NFC").replace(/^\.?\/|\/$/g, "");
+  // A slash at the end names folders, as in `packages/*/`.
+  const glob = written
+    .normalize("NFC")
+    .replace(/^\.?\//, "")
+    .replace(/\/$/, "/**/*")
+    .replace(/(\*\*\/)+/g, "**/");
   // Compiling hundreds of globs would stall a tool call. The fixed text at either end rules out most of them first.
   const start = /^[^*?[{\\]*/.exec(glob)?.[0].replace(/\/$/, "") ?? "";
   const end = /[\w.-]*$/.exec(glob.slice(-32))?.[0] ?? "";

@@ -18,7 +18,7 @@ export function foldersDownTo(folder: string): string[] {
 }
 
 const has = (folder: string, ...names: string[]): boolean => names.some((name) => existsSync(`${folder}/${name}`));
-const hasClaudeFiles = (folder: string): boolean => has(folder, "CLAUDE.md", "rules");
+const hasClaudeFiles = (folder: string): boolean => has(folder, "CLAUDE.md", "AGENTS.md", "rules");
 
 /** False when Pi loads all that there is for a session in `cwd`. */
 export function mayFindAtStart(cwd: string): boolean {

@@ -2,7 +2,7 @@
 import { closeSync, constants, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
-import { decodeText } from "@pi-kin/prompt-sections/files";
+import { decodeText } from "@pi-kin/prompt-sections/decode";
 import { realPath } from "@pi-kin/prompt-sections/project";
 import { causeOf, FRONTMATTER } from "../loading/read.ts";
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isInside, realPath } from "@pi-kin/prompt-sections/project";
 import { foldersDownTo } from "./places.ts";
@@ -11,12 +11,12 @@ const WORD = /'([^']*)'|"([^"]*)"|((?:\\.|[^\s;&|<>()'"`=\\])+)/g;
 /** Their instructions are other people's, for work on their own code. */
 const FOREIGN = /(^|[/\\])(node_modules|\.git|site-packages)([/\\]|$)/;
 
-/** The files that a tool call has named, with the links in their folders resolved. A folder is no file. */
+/** The files that a tool call has named, each by that name and by its real one. A folder is no file. */
 export function filesOf(input: Record<string, unknown>, cwd: string): string[] {
   const { path = input.file_path, command } = input;
   const named =
     typeof path === "string" ? [pathOf(path, cwd)] : typeof command === "string" ? wordsOf(command, cwd) : [];
-  return named.filter(isFile).map((file) => join(realPath(dirname(file)), basename(file)));
+  return [...new Set(named.filter(isFile).flatMap((file) => [file, realPath(file)]))];
 }
 
 /** The folders of a checkout that hold `file`, less those whose instructions a session in `cwd` has from its start. */

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import type { ContextFile } from "@pi-kin/prompt-sections";
 import { isInside, realPath } from "@pi-kin/prompt-sections/project";
+import type { Limits } from "../defaults.ts";
 import { locate } from "../finding/locate.ts";
 import { readingsOf } from "../finding/readings.ts";
 import { type Root, refusalOfLink } from "../safety/linked.ts";
 import { isUsersOwn } from "../safety/reach.ts";
-import type { Limits } from "../settings.ts";
 import { readLines } from "./read.ts";
 import type { Load, LoadOptions, ReferringFile } from "./state.ts";
 import { MAX_PARTS, mentionsIn, takeAll, watch } from "./take.ts";

@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
-import { decodeText } from "@pi-kin/prompt-sections/files";
+import { decodeText } from "@pi-kin/prompt-sections/decode";
 
 export interface Text {
   lines: string[];

@@ -1,5 +1,6 @@
 // Takes the files that a reference names, as far as the gate and the limits allow.
 import { realPath } from "@pi-kin/prompt-sections/project";
+import type { Limits } from "../defaults.ts";
 import type { Range } from "../finding/fragment.ts";
 import type { Located } from "../finding/locate.ts";
 import type { Outline } from "../finding/markdown.ts";
@@ -7,7 +8,6 @@ import { isMarkdown, type Mention, plainMentions } from "../finding/mentions.ts"
 import { lazy } from "../lazy.ts";
 import type { Request } from "../safety/gate.ts";
 import { concernAbout, holdsPrivateKey, isInProject, passesProjectLink, type Reach } from "../safety/reach.ts";
-import type { Limits } from "../settings.ts";
 import { type Excerpt, untaken } from "./excerpt.ts";
 import { causeOf, frontmatterOf, readLines, stampOf } from "./read.ts";
 import type { Load, ReferringFile } from "./state.ts";

@@ -3,7 +3,7 @@ import { ask } from "@pi-kin/prompt-sections";
 import { lazy } from "../lazy.ts";
 import type { Skip } from "../loading/tree.ts";
 import { placeOf } from "../warnings.ts";
-import { type Decisions, readDecisions, saveDecisions } from "./approvals.ts";
+import type { Decisions } from "./approvals.ts";
 import type { Concern } from "./reach.ts";
 
 export interface Request {
@@ -14,7 +14,7 @@ export interface Request {
 /** What must agree before a file is read: permission-system's policy, and the user. */
 export interface Gate {
   denial(real: string): Promise<Skip | undefined>;
-  /** Asks the user, where there is one. `refusal` then gives the outcome. */
+  /** Asks the user, where there is one. Only then does `refusal` give the outcome. */
   seekApproval(referrer: string, line: number, requests: Request[]): Promise<void>;
   refusal(request: Request): Skip | undefined;
 }
@@ -37,6 +37,7 @@ export interface GateOptions {
 const CHOICES = { skip: "No, not now", allow: "Yes, allow in this project", never: "No, and do not ask again" };
 const PATHS_IN_A_DIALOG = 10;
 
+const approvalsModule = lazy(() => import("./approvals.ts"));
 const typingModule = lazy(() => import("@pi-kin/prompt-sections/typing"));
 
 /** A file may be needed in the middle of a run, while the user types. Those keys must not answer the question. */
@@ -54,14 +55,15 @@ export function createGate(options: GateOptions): Gate {
   let saved: Decisions | undefined;
   const asked = new Set<string>();
 
-  function decisionOn(path: string): boolean | undefined {
+  const decisionOn = (path: string): boolean | undefined => decided[path] ?? saved?.[path];
+
+  async function readSaved(): Promise<void> {
     try {
-      saved ??= readDecisions(agentDir, projectRoot);
+      saved ??= (await approvalsModule()).readDecisions(agentDir, projectRoot);
     } catch (error) {
       saved = {};
       options.warn(`${(error as Error).message}. Saved approvals of references are ignored.`);
     }
-    return decided[path] ?? saved[path];
   }
 
   async function askAbout(source: string, requests: Request[]): Promise<void> {
@@ -73,7 +75,7 @@ export function createGate(options: GateOptions): Gate {
     const decisions = Object.fromEntries(requests.map(({ real }) => [real, choice === CHOICES.allow]));
     Object.assign(decided, decisions);
     try {
-      saveDecisions(agentDir, projectRoot, decisions);
+      (await approvalsModule()).saveDecisions(agentDir, projectRoot, decisions);
     } catch (error) {
       options.warn(`Your answer holds for this session only. It could not be saved: ${(error as Error).message}`);
     }
@@ -90,6 +92,7 @@ export function createGate(options: GateOptions): Gate {
       return { reason: "permission-system could not be asked", quiet: true };
     },
     async seekApproval(referrer, line, requests) {
+      await readSaved();
       const isOpen = (real: string): boolean => (options.askAgain ? !decisionOn(real) : decisionOn(real) === undefined);
       const open = requests.filter(({ real }) => !asked.has(real) && isOpen(real));
       for (const { real } of open) asked.add(real);
