@@ -2,7 +2,7 @@
 import { call, REPO, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { caller } from "./extensions.ts";
-import { entriesOf, gate, hang, holds, story, subagents, THIRD_PARTY, WIDE } from "./support.ts";
+import { count, entriesOf, gate, hang, holds, story, subagents, THIRD_PARTY, WIDE } from "./support.ts";
 
 const planMode = `${REPO}/node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode/index.ts`;
 const read = { reasoning: "I should look.", calls: [call("read", { path: "a.txt" })] };
@@ -107,4 +107,26 @@ test("an answer for an extension stays out of a reopened session, though the run
   ]);
   await s.print("and?", { args: ["-c"] });
   expect(s.requests.at(-1).text.match(/PRIVATE|PUBLIC/g)).toEqual(["PUBLIC"]);
+});
+
+test("/run sends nothing that an extension's filter has not seen, and does not pile up its reminders", async () => {
+  const s = await story({
+    files: {
+      "~/hide.ts": `export default (pi) => {
+        pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("hunter2", "HIDDEN")) }));
+        pi.on("before_agent_start", () => ({ message: { customType: "hint", content: "REMINDER", display: false } }));
+      }`,
+    },
+    extensions: [subagents, "~/hide.ts"],
+  });
+  const rpc = s.rpc();
+  await rpc.prompt("hello");
+  await rpc.send({ type: "bash", command: "echo hunter2" });
+  for (const task of ["alpha", "beta", "gamma"]) await run(rpc, task);
+  await rpc.prompt("next");
+  holds(s.from("parent")[0], s.from("alpha")[0]);
+  expect(s.from("alpha")[0].text).toContain("HIDDEN");
+  expect(s.requests.filter(({ text }) => text.includes("hunter2"))).toEqual([]);
+  // One for each prompt, and one that the previews kept.
+  expect(count(s.from("parent")[1].text, "REMINDER")).toBe(3);
 });

@@ -15,12 +15,18 @@ const previewing = new WeakMap<Parent, Promise<Conversation>>();
 
 export async function takeSnapshot(parent: Parent, { callId, ancestor }: Caller): Promise<ParentSnapshot> {
   if (ancestor) return { ...setupOf(parent), ...setupOfChild(parent, ancestor.spec), ...ancestor.conversation };
-  const last = parent.lastRequest();
   const conversation = callId
-    ? conversationAtCall(parent.ctx, last, callId)
-    : (conversationSince(parent.ctx, last?.loadout === loadoutOf(parent) ? last : undefined) ??
-      (await preview(parent)));
+    ? conversationAtCall(parent.ctx, parent.lastRequest(), callId)
+    : await conversationNow(parent);
   return { ...setupOf(parent), ...conversation };
+}
+
+/** For a run that no tool call asks for. */
+async function conversationNow(parent: Parent): Promise<Conversation> {
+  const last = parent.lastRequest();
+  const isFiltered = parent.session?.extensionRunner.hasHandlers("context") ?? false;
+  const since = last?.loadout === loadoutOf(parent) && conversationSince(parent.ctx, last, isFiltered);
+  return since || preview(parent);
 }
 
 function setupOfChild(

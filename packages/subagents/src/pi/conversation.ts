@@ -45,13 +45,21 @@ export function conversationAtCall(ctx: ExtensionContext, last: SentRequest | un
   };
 }
 
-/** The last request and the finished turns since. Undefined when the next request would not start with the last. */
-export function conversationSince(ctx: ExtensionContext, last: SentRequest | undefined): Conversation | undefined {
+/**
+ * The last request and the finished turns since. Undefined when the next request would not start with the last, or
+ * when `isFiltered` (an extension edits requests, perhaps to hide secrets) and there is input that it has not seen.
+ */
+export function conversationSince(
+  ctx: ExtensionContext,
+  last: SentRequest | undefined,
+  isFiltered: boolean,
+): Conversation | undefined {
   const branch = finishedPart(ctx.sessionManager.getBranch());
   const at = branch.findIndex(({ id }) => id === last?.leafId);
   const later = branch.slice(at + 1);
   if (!last || at < 0 || later.some(({ type }) => REWRITES_HISTORY.includes(type))) return undefined;
   const added = later.flatMap(sessionEntryToContextMessages).filter(isSent);
+  if (isFiltered && added.some(({ role }) => role !== "assistant" && role !== "custom")) return undefined;
   return conversationOf({ ...last, sent: [...last.sent, ...added] }, branch);
 }
 

@@ -2,6 +2,7 @@
 // test/private.test.ts fails when Pi changes under it.
 
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
   getCurrentSystemMessage,
@@ -95,6 +96,7 @@ export const previews = new WeakSet<AgentMessage[]>();
 type PromptOptions = NormalizedBuildSystemPromptOptions;
 interface PromptInternals {
   _runSystemPromptOptions: PromptOptions | undefined;
+  _pendingNextTurnMessages: { content: unknown }[];
   _currentBaseSystemPromptOptions(): PromptOptions;
   _preparePromptAndToolLoadout(options: PromptOptions, messages: AgentMessage[]): SystemMessage | undefined;
 }
@@ -115,7 +117,10 @@ export async function previewRequest(
     ? await session.extensionRunner.emitBeforeAgentStart({ messageType: "custom", message }, base)
     : undefined;
   // An extension may give its message once only, so it is kept for the session's next turn.
-  for (const kept of prepared?.messages ?? []) await session.sendCustomMessage(kept, { deliverAs: "nextTurn" });
+  for (const kept of prepared?.messages ?? []) {
+    const isKept = internals._pendingNextTurnMessages.some(({ content }) => isDeepStrictEqual(content, kept.content));
+    if (!isKept) await session.sendCustomMessage(kept, { deliverAs: "nextTurn" });
+  }
   const options = prepared?.systemPromptOptions ?? { ...base };
   if (`${options.selectedTools}` === `${base.selectedTools}`) options.selectedTools = session.getActiveToolNames();
   const patch = internals._preparePromptAndToolLoadout(options, history);
