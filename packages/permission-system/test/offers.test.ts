@@ -224,6 +224,27 @@ test("a pattern that an earlier release offered, or that a person typed, covers 
   expect(["npm run deploy -- --force", "git stash drop", "npm run clean"].map(bash)).toEqual(["allow", "allow", "ask"]);
 });
 
+test.each([
+  [["npm run lint"], "npm run e2e"],
+  [["git add .", "git branch a"], "git commit -m x"],
+  [["edit: src/a.ts"], "edit: src/generated/a.ts"],
+  [["edit: src/a.ts", "edit: a.md"], "edit: yarn.lock"],
+  [["edit: src/a.ts"], "mv src/a.ts src/b.ts"],
+])("a yes to %j does not answer a rule that asks about %s, and a yes to that does", (approved, line) => {
+  const box = sandbox({
+    ...FILES,
+    [USER_POLICY]: policyFile({ bash: { "npm run e2e": "ask", "mv *": "ask" }, edit: { "*.lock": "ask" } }),
+    ".claude/settings.json": JSON.stringify({ permissions: { ask: ["Bash(git commit:*)", "Edit(src/generated/**)"] } }),
+  });
+  const approvals = [];
+  const { verdict, action } = judgeIn(box, { approvals });
+  for (const one of [...approved, line]) {
+    expect(action(...callOf(one)), one).toBe("ask");
+    approvals.push(...offersOf(verdict(...callOf(one))));
+  }
+  expect(action(...callOf(line))).toBe("allow");
+});
+
 test("a kind's name is also a rule's pattern, and read-only mode asks about a query", () => {
   const box = sandbox({ [USER_POLICY]: policyFile({ bash: { "gh (queries)": "allow" } }) });
   const { bash } = judgeIn(box, { mode: "read-only" });

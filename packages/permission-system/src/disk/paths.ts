@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { realPath } from "@pi-kin/prompt-sections/project";
@@ -36,7 +36,9 @@ export function followLinks(path: string, hops = 0): string {
   const folder = followLinks(dirname(path), hops);
   const here = join(folder, basename(path));
   try {
-    return hops < 40 ? followLinks(absolute(folder, readlinkSync(here)), hops + 1) : here;
+    return hops < 40 && lstatSync(here, { throwIfNoEntry: false })
+      ? followLinks(absolute(folder, readlinkSync(here)), hops + 1)
+      : here;
   } catch {
     return here;
   }

@@ -14,6 +14,7 @@ import {
   type Approval,
   ASKS,
   type Check,
+  exactly,
   type Finding,
   findingOf,
   type JudgeContext,
@@ -24,7 +25,6 @@ import {
 const BASH = ["bash"];
 const PACKAGE_FOLDERS = "(reading in a toolchain's package folders)";
 const SWITCHES = "(variables to a number, true or false)";
-const MAX_REMEMBERED = 2000;
 
 /** The checks for the effects of a call. `command` is its whole text, if it has one. */
 export function* effectChecks(effects: Effect[], command: string, context: JudgeContext): Work<Check[]> {
@@ -79,7 +79,7 @@ function checksOf(effect: Exclude<Effect, Search>, command: string, context: Jud
       ];
     case "variable": {
       const { assignment, source } = effect;
-      const appliesTo = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern);
+      const appliesTo = ({ pattern }: Rule): boolean => /^\w+=/.test(pattern) || pattern === SWITCHES;
       const passes = allowsEveryCommand(context) && !hidesMeaning(assignment.replace(/=.*/s, ""));
       const otherwise = passes ? PASSES : ({ action: "ask", by: "variable" } as const);
       return [
@@ -127,9 +127,6 @@ const about = (text: string): Check => ({
   appliesTo: APPLIES.none,
   otherwise: PASSES,
 });
-
-const exactly = (surface: string, pattern: string): Approval | undefined =>
-  pattern.length > MAX_REMEMBERED ? undefined : { surface, pattern, exact: true };
 
 /** What cannot be known asks, unless a rule spells the command out in full. */
 function unknownCheck({ cause, source }: Omit<Extract<Effect, { kind: "unknown" }>, "kind">, command: string): Check {

@@ -130,17 +130,33 @@ export function findingOf(check: Check, { policy, mode, approvals, workspace }: 
   if (mode === "yolo") return { action: "allow", subject, by: "yoloMode" };
   if (passesEdits(mode) && check.edits && !(typeof by === "object" && by.insists))
     return { action: "allow", subject, by: "acceptEditsMode" };
+  // A yes to `npm run lint` was no answer to a rule that asks about `npm run e2e`.
+  const isWiderThanRule = (pattern?: string): boolean =>
+    typeof by === "object" && !isCatchAll(by) && !!pattern && !fits(by.forms, [pattern]);
+  const group = isWiderThanRule(check.group) ? undefined : check.group;
+  const tooWide = !offer?.exact && isWiderThanRule(offer?.pattern) ? offer?.pattern : undefined;
   const covers = ({ surface, pattern, exact }: Approval): boolean =>
     (check.approvedOn ?? [offer?.surface]).includes(surface) &&
-    (pattern === check.group ||
-      (exact ? check.values.includes(pattern) : fits(formsOf(pattern, workspace.home), check.values)));
-  if (check.approved || approvals().some((one) => covers(one) && !check.notApprovedBy?.(one)))
+    (exact
+      ? check.values.includes(pattern)
+      : pattern === group || (pattern !== tooWide && fits(formsOf(pattern, workspace.home), check.values)));
+  if (
+    (check.approved && !isWiderThanRule("*")) ||
+    approvals().some((one) => covers(one) && !check.notApprovedBy?.(one))
+  )
     return { action: "allow", subject, by: "approved" };
-  const isSecond =
-    offer && check.group && approvals().some((one) => one.surface === offer.surface && check.isOfGroup?.(one));
-  const offered = isSecond ? { surface: offer.surface, pattern: check.group as string } : offer;
-  return { action, subject, by, offer: offered, surface: check.surfaces.at(-1) };
+  const finding = { action, subject, by, offer, surface: check.surfaces.at(-1) };
+  if (!offer) return finding;
+  if (tooWide)
+    return { ...finding, offer: exactly(check.approvedOn?.[0] ?? offer.surface, check.values[0] ?? subject) };
+  const isSecond = group && approvals().some((one) => one.surface === offer.surface && check.isOfGroup?.(one));
+  return isSecond ? { ...finding, offer: { surface: offer.surface, pattern: group } } : finding;
 }
+
+const MAX_REMEMBERED = 2000;
+
+export const exactly = (surface: string, pattern: string): Approval | undefined =>
+  pattern.length > MAX_REMEMBERED ? undefined : { surface, pattern, exact: true };
 
 type Ruling = Pick<Finding, "action" | "by">;
 
