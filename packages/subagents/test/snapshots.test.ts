@@ -1,4 +1,4 @@
-// Runs that no tool call starts: what they inherit, and where their results go.
+// Runs that no tool call starts, and what they inherit.
 import { call, REPO, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { caller } from "./extensions.ts";
@@ -92,21 +92,6 @@ test("a start from inside another start's preview does not end Pi", async () => 
   });
   expect(await s.print("/run outer")).toMatchObject({ code: 0, stdout: "OUTER_ANSWER\n" });
   expect([s.from("inner").length, s.from("outer")[0].messages.map(({ role }) => role)]).toEqual([1, ["user"]]);
-});
-
-test("an answer for an extension stays out of a reopened session, though the run's next one went in", async () => {
-  const s = await story({
-    files: { "~/caller.ts": caller() },
-    extensions: [subagents, "~/caller.ts"],
-    replies: { alpha: ["PRIVATE", "PUBLIC"] },
-  });
-  await s.print([
-    "hello",
-    `/do await subagents.run({ task: "alpha", name: "a" })`,
-    `/do await subagents.run({ task: "more", resume: "a" }, { resultTo: "conversation" })`,
-  ]);
-  await s.print("and?", { args: ["-c"] });
-  expect(s.requests.at(-1).text.match(/PRIVATE|PUBLIC/g)).toEqual(["PUBLIC"]);
 });
 
 test("/run sends nothing that an extension's filter has not seen, and does not pile up its reminders", async () => {

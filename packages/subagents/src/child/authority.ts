@@ -39,9 +39,9 @@ export function limitTools(pi: ExtensionAPI, spec: Spec): void {
 }
 
 function refusalOf(spec: Spec, tool: string, input: Record<string, unknown>): string | undefined {
-  const isCarried = tool === "call_tool" && isGranted(spec.grant, tool);
-  const target = isCarried ? `${input.name}` : tool;
-  const args = isCarried ? Object(input.args) : input;
+  const isViaCallTool = tool === "call_tool" && isGranted(spec.grant, tool);
+  const target = isViaCallTool ? `${input.name}` : tool;
+  const args = isViaCallTool ? Object(input.args) : input;
   if (spec.subagents && PARENT_TOOLS.includes(target))
     return target === "subagent" ? undefined : refusals.foregroundOnly;
   if (!isGranted(spec.grant, target) && !isSearch(spec, target, args)) {

@@ -7,7 +7,10 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { acceptsAddedCalls, addedReply, isAnswer, isSent, userMessageRewrites } from "../data/templates.ts";
 import { BRIEF, PARENT_MESSAGE, quoted, toChild } from "../wording.ts";
 
-/** In a message's `details`. A message of the first release has none, and stays the user message that it was. */
+/**
+ * How one of our messages is sent, as its `details` say: a brief in one of two ways (see `BriefAs`), or anything that
+ * the child is told `later`. A message of the first release has no form, and stays the user message that it was.
+ */
 export type Form = "own-turn" | "added-call" | "later";
 
 /** The same messages give the same result, so each request of a child extends the one before. */
@@ -29,7 +32,7 @@ export function withMessagesPlaced(messages: AgentMessage[], modelId: string): A
 
 function addLaterMessage(placed: AgentMessage[], text: string, modelId: string): void {
   const last = placed.findLast(isSent);
-  // Asking ends the run, so the model has never seen this result.
+  // An answer replaces the placeholder result of `ask_parent`. Asking ends the run, so no request has held that.
   const question =
     last?.role === "toolResult" &&
     last.toolName === "ask_parent" &&
@@ -51,6 +54,7 @@ function addUserMessage(placed: AgentMessage[], text: string): void {
   placed.push({ role: "user", content: [{ type: "text", text }], timestamp: 0 });
 }
 
+/** Adds a tool call that no model made, with `text` as its result. */
 function addCall(placed: AgentMessage[], name: string, args: ToolCall["arguments"], text: string): void {
   // Mistral takes only ids of nine letters and digits.
   const id = createHash("sha256")

@@ -19,6 +19,7 @@ type Go = Omit<Extract<Command, { type: "go" }>, "type">;
 export function takeTurns(pi: ExtensionAPI, launch: Launch, channel: Channel): { ask(question: string): void } {
   const { spec } = launch;
   const loops = new LoopWatch();
+  /** The ids of the tool calls that were not refused. */
   const ran = new Set<string>();
   let ctx: ExtensionContext;
   let turns = 0;
@@ -26,6 +27,7 @@ export function takeTurns(pi: ExtensionAPI, launch: Launch, channel: Channel): {
   let reached: { limit: Limit; lastTurn: number } | undefined;
   let question: string | undefined;
   let lastReply: AssistantMessage | undefined;
+  /** Set while the child waits for its parent's leave to send the next request. */
   let proceed: ((go: Go) => void) | undefined;
   const mustHalt = (): boolean => question !== undefined || turns >= (reached?.lastTurn ?? spec.maxTurns + GRACE_TURNS);
   const fail = (cause: string): void => channel.report({ type: "settled", end: { status: "failed", cause } });

@@ -1,26 +1,13 @@
-import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { RunRequest as ExtensionRequest } from "@pi-kin/prompt-sections/subagents";
 import type { Agent } from "./agent.ts";
 import type { Conversation } from "./snapshot.ts";
 import type { Spec } from "./spec.ts";
 
 /** What a caller asks for: the `subagent` tool's arguments. */
-export interface RunRequest {
-  task: string;
-  name?: string;
-  agent?: string;
+export interface RunRequest extends Omit<ExtensionRequest<Record<string, unknown>>, "context"> {
+  /** A context's name, or one of its aliases. */
   context?: string;
   background?: boolean;
-  /** At most the tools of `explore`. */
-  readOnly?: boolean;
-  model?: string;
-  thinking?: ThinkingLevel;
-  cwd?: string;
-  worktree?: boolean;
-  isolation?: "process";
-  timeout?: number;
-  maxTurns?: number;
-  resume?: string;
-  schema?: Record<string, unknown>;
 }
 
 export interface Caller {
@@ -28,7 +15,7 @@ export interface Caller {
   /** The id of the `subagent` call, for the model and its scripts. */
   callId?: string;
   resultTo: ResultTo;
-  /** For the options of our peers that only an agent's file has here. */
+  /** Edits the agent for this run. Peers' protocols have options that we take only from an agent's file. */
   changeAgent?(agent: Agent): Agent;
   /** For a child: what it is, and its conversation at the call. */
   ancestor?: { spec: Spec; conversation: Conversation };

@@ -6,8 +6,9 @@ const COMMANDS_OF: Record<string, string[]> = { grep: ["grep", "rg"], find: ["fi
 
 /** The commands that stand in for a grant's tools. */
 export function searchCommands(grant: Grant): string[] {
-  const bashIsFree = !isGranted(grant, "bash") && isGranted({ ...grant, allow: ["bash"] }, "bash");
+  // Not when `bash` is granted whole, or is among the disallowed tools.
+  const isNeeded = !isGranted(grant, "bash") && isGranted({ ...grant, allow: ["bash"] }, "bash");
   return Object.entries(COMMANDS_OF).flatMap(([tool, commands]) =>
-    bashIsFree && isGranted(grant, tool) ? commands : [],
+    isNeeded && isGranted(grant, tool) ? commands : [],
   );
 }

@@ -4,17 +4,18 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { NO_USAGE } from "./run.ts";
 
-/** These put an empty reasoning block in each reply since the last user message, even when the model gave none. */
+/** Templates that put an empty reasoning block in each reply since the last user message, even when the model gave none. */
 const MARKS_EVERY_REPLY = /qwen[-_ ]?3\.[5-9]/i;
-/** This keeps reasoning until a reply with no call follows, whatever user messages come between. */
+/** A template that keeps reasoning until a reply with no call follows, whatever user messages come between. */
 const DROPS_AT_ANSWER = /gpt-oss/i;
-/** This refuses a tool call that it has not signed. */
+/** Models whose host refuses a tool call that the model did not make and sign. */
 const SIGNS_CALLS = /gemini/i;
 
 /** Pi leaves a reply that failed or was aborted out of its requests. */
 export const isSent = (message: AgentMessage): boolean =>
   message.role !== "system" && !(message.role === "assistant" && ["error", "aborted"].includes(message.stopReason));
 
+/** A reply with no tool call. */
 export const isAnswer = (message: AgentMessage | undefined): message is AssistantMessage =>
   message?.role === "assistant" && !message.content.some(({ type }) => type === "toolCall");
 

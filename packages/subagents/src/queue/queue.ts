@@ -79,6 +79,7 @@ export class Queue {
     this.changes.announce();
   }
 
+  /** Resolves when no child is in the middle of a request to this server, or the parent has waited long enough. */
   async parentTurn(server: string, signal: AbortSignal | undefined): Promise<void> {
     const writing = (): Entry[] =>
       this.line.filter(({ pool, inFlight }) => inFlight && pool.exclusive && pool.key === server);
@@ -87,6 +88,7 @@ export class Queue {
     for (const entry of writing()) entry.inFlight = false;
   }
 
+  /** Whether fewer runs than the pool has slots are ahead in the line, and fewer than that have a request out. */
   private hasRoom(entry: Entry): boolean {
     const { key, slots } = entry.pool;
     let [ahead, inFlight, passed] = [0, 0, false];

@@ -1,5 +1,6 @@
 /** A last reply up to this long may only point at what the child wrote before. */
 const SHORT = 400;
+/** As in "see above". */
 const POINTS_BACK = /\b(above|earlier|previous(ly)?|as (reported|described|stated|shown))\b/i;
 
 /** A finished child's answer: its last reply, after a report that it wrote beside one of its last tool calls. */

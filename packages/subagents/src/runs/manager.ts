@@ -53,6 +53,7 @@ export class RunManager {
   private readonly states = new Map<string, RunState>();
   private readonly attempts = new Map<string, Attempt>();
   private readonly dialogs = new DialogQueue(() => this.whenAttached());
+  /** What has to wait for the end of a `/reload`. */
   private deferred: ((parent: Parent) => void)[] = [];
   private closed = false;
 
@@ -114,12 +115,9 @@ export class RunManager {
   start(identity: RunIdentity, plan: AttemptPlan): RunState {
     if (this.closed) throw new Error(refusals.sessionClosed);
     const { id } = identity;
-    const before = this.states.get(id);
-    // Otherwise a reopened session would give that result to the receiver of the new attempt.
-    if (before?.resultTo === "caller") this.markDelivered(before);
     const state: RunState = {
       ...identity,
-      leg: (before?.leg ?? 0) + 1,
+      leg: (this.states.get(id)?.leg ?? 0) + 1,
       legOffset: this.store.sizeOf(plan.transcript),
       status: "queued",
       activity: "starting",
@@ -173,7 +171,7 @@ export class RunManager {
     await this.until(() => !attempt || this.attempts.get(id) !== attempt);
     if (this.states.get(id)?.status !== "waiting" || status === "interrupted") return;
     // A run that waits for an answer has no child, but it still has its processes and its worktree.
-    // The call that got its question has returned, so the model hears of the end by message.
+    // The tool call that returned its question is over, so the model is told of this end in a message.
     this.update(id, ({ leg, resultTo }) => ({
       status: "running",
       activity: "stopping",
@@ -222,7 +220,10 @@ export class RunManager {
     this.write({ delivered: [resultKey(run)] });
   }
 
-  /** Gives all pending messages, as one, to a parent that is idle or about to settle. */
+  /**
+   * Gives the pending messages, as one, to a parent that is between turns. With `suppressWake` they start no turn, and
+   * `only` picks the runs that have that receiver.
+   */
   deliver({ suppressWake, only }: { suppressWake?: boolean; only?: ResultTo } = {}): void {
     if (!this.parent) return;
     const { texts, details: carried } = this.take(({ runId }) => !only || this.get(runId).resultTo === only);
@@ -279,6 +280,7 @@ export class RunManager {
     await Promise.all(ending.map((run) => this.stop(run.id, causes.withAncestor, status)));
   }
 
+  /** Ends a run that is waiting for an answer, and so has no attempt to do it. */
   private async endWithoutChild(id: string, ending: Ending): Promise<void> {
     await this.stopDescendants(id, "stopped", false);
     const { sessionId, worktree } = this.get(id);
