@@ -237,6 +237,12 @@ describe.skipIf(isNested)("a confined command", () => {
     expect(servers.flatMap(({ hits }) => hits)).toEqual([]);
   });
 
+  test("that never ran leaves no temporary folder, in a child too", async () => {
+    const { opened } = await confinedIn(sandbox(), { identity: {} });
+    await opened.close();
+    expect(existsSync(opened.site.temp)).toBe(false);
+  });
+
   test("does not start where the project holds the home folder", async () => {
     const box = sandbox();
     await expect(confinedIn({ ...box, project: box.home })).rejects.toThrow("Start Pi in a project's folder");

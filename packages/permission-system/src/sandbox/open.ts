@@ -97,7 +97,8 @@ export async function openSandbox(owner: Owner): Promise<Sandbox> {
   const connections = createConnections();
   const proxy = createProxy(connections.admit);
   const site: Site = { ...scope, home, folder, caches: existingCaches(home, checkout), proxy, atExit };
-  mkdirSync(temp, { recursive: true, mode: 0o700 });
+  // A child that only tries the sandbox, in order to offer it, has no parent that would remove the folder.
+  if (mkdirSync(temp, { recursive: true, mode: 0o700 })) atExit(`rmdir ${quoted(temp)}`);
   const backend = await start(site).catch(async (error) => {
     await clean();
     throw error;
