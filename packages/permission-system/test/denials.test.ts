@@ -53,6 +53,7 @@ test.each([
   ],
   [{ "*": "allow", bash: { "docker compose down *": "deny" } }, "bash", { command: "docker-compose down" }],
   [{ "*": "allow", bash: { "sudo*": "deny" } }, "bash", { command: "/opt/bin/sudo ls" }],
+  [{ "*": "allow", subagent: { deployer: "deny" } }, "Agent", { subagent_type: "deployer" }],
   [{ web_fetch: "deny", "web_*": "allow" }, "web_fetch", {}],
   [{ mcp__db__drop: "deny", "mcp__db__*": "allow" }, "mcp__db__drop", {}],
   [{ "mcp__db__*": "allow", mcp: { db_drop: "deny" } }, "mcp__db__drop", {}],
@@ -66,6 +67,12 @@ test.each([
 ])("the denial in %j holds", (permission, tool, input) => {
   const files = { "data/private/a": "", private: { symlink: "data/private" } };
   expect(given(permission, files).action(tool, input)).toBe("deny");
+});
+
+test("where all is allowed, an unknown word that could meet a denial asks", () => {
+  const { bash } = given({ "*": "allow", path: { "logs/20*": "deny" }, bash: { "git push * main": "deny" } });
+  expect(["gzip logs/$(date +%F).log", "git push origin HEAD"].map(bash)).toEqual(["ask", "ask"]);
+  expect(["gzip out/$(date +%F).log", "git push origin HEAD:dev"].map(bash)).toEqual(["allow", "allow"]);
 });
 
 test("a rule that is written with variables allows that command, and a rule for a variable allows none", () => {

@@ -86,6 +86,8 @@ function ownChecks(call: Call, context: JudgeContext): Check[] {
   const shell = shellCommandOf(call, context.policy);
   if (tool.name === "powershell") return foreignShellChecks(tool.name, shell?.command ?? "", context);
   const check = toolCheck(tool, input, context.workspace);
+  // Other packages start agents through a tool of another name.
+  if (!shell && typeof input.subagent_type === "string") return [check, ...agentChecks(input)];
   return [shell ? { ...check, appliesTo: APPLIES.named, otherwise: PASSES, changes: false } : check];
 }
 

@@ -1,6 +1,8 @@
 // A command that no restricting rule matches may still turn out to do what one forbids.
+import { join, resolve } from "node:path";
 import type { UnknownCause } from "../causes.ts";
 import { isCatchAll } from "../policy/rules.ts";
+import { resolvedForms } from "../policy/workspace.ts";
 import type { Run } from "../shell/effects.ts";
 import { otherSpellings } from "./spelling.ts";
 import { type JudgeContext, restrictingRules } from "./verdict.ts";
@@ -10,8 +12,11 @@ const MAX_CARRIED = 100_000;
 const MAX_ARGUMENTS = 12;
 
 /** Why a command could match a restricting rule once it runs. Undefined when it could not. */
-export function hiddenMatch(run: Run, { policy, workspace }: JudgeContext): UnknownCause | undefined {
+export function hiddenMatch(given: Run, context: JudgeContext): UnknownCause | undefined {
+  const { policy, workspace } = context;
+  const run = withUnknownBranch(given);
   if (run.unknowns.length === 0 && !run.carries) return undefined;
+  if (run.impact === "anything" && mayNameRestricted(run, context)) return "path";
   const rules = restrictingRules(policy, ["bash"]).filter((rule) => !isCatchAll(rule));
   const matcher = (words: string[]): ((pattern: string) => boolean) => otherSpellings(words, run.cwd, workspace);
   const matchesAlready = matcher(run.words);
@@ -23,6 +28,26 @@ export function hiddenMatch(run: Run, { policy, workspace }: JudgeContext): Unkn
   const programs = new Set(denied.map((pattern) => pattern.replace(/\*?( .*)?$/s, "")));
   const carries = carriedCommands(run, programs).some((words) => denied.some(matcher(words)));
   return carries ? "carried" : undefined;
+}
+
+/** `git push origin HEAD` pushes to whichever branch is checked out. */
+function withUnknownBranch(run: Run): Run {
+  const at = run.words[0] === "git" && run.words[1] === "push" ? run.words.indexOf("HEAD") : -1;
+  return at < 0
+    ? run
+    : { ...run, words: run.words.with(at, "…"), unknowns: [...run.unknowns, { at, mayBeFlag: false }] };
+}
+
+/** Whether a word such as `logs/$(date +%F)` starts like the paths that a rule restricts. */
+function mayNameRestricted({ words, unknowns, cwd }: Run, { policy, workspace }: JudgeContext): boolean {
+  const starts = unknowns.flatMap(({ at }) => /^[^$`…\s]*\//.exec(words[at] ?? "")?.[0] ?? []);
+  const rules = starts.length > 0 ? restrictingRules(policy, ["path", "path_read", "path_write"]) : [];
+  const fixed = rules
+    .flatMap((rule) => (rule.only ? rule.forms : resolvedForms(workspace, rule)))
+    .map((form) => form.replace(/[*?].*/s, ""));
+  return starts
+    .slice(0, MAX_ARGUMENTS)
+    .some((start) => fixed.some((path) => path.startsWith(join(resolve(cwd, start), "/"))));
 }
 
 /** The command, with its unknown words filled in from the pattern. `git $action` may turn out to be `git push`. */

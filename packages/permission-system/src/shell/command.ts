@@ -15,7 +15,7 @@ import {
 import { joinArgs, parseOptions } from "./options.ts";
 import { programNamed } from "./programs/index.ts";
 import { agreeing, type State, settled, withParams, withVariable } from "./state.ts";
-import { mayBeFlag, PACKAGE_FOLDER, readable } from "./unknowns.ts";
+import { endsInAnyFlag, mayBeFlag, PACKAGE_FOLDER, readable } from "./unknowns.ts";
 import { hidesCommand, holdsCommand, holdsSecret, isHarmless } from "./variables.ts";
 
 /** What a simple command needs from the walk around it. */
@@ -59,7 +59,8 @@ export function runCommand(words: Arg[], state: State, context: Context, typed?:
   if (impact === "reads" && args.some(holdsSecret)) call.markUnknown("secretVariable");
   // In `head -n $n`, the value may hold a flag or a file's name as well.
   const isTrusted = impact === "reads" || impact === "edits";
-  if (isTrusted && !behaviour.takesAnyText && args.some(({ splits }) => splits)) call.markUnknown("path");
+  if (isTrusted && !behaviour.takesAnyText && args.some((arg) => arg.splits || endsInAnyFlag(arg)))
+    call.markUnknown("path");
   if (impact !== "nothing") call.file(literal("."), "list");
 
   const shown = [{ ...program, text: name }, ...(behaviour.args ?? args)];

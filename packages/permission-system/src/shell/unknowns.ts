@@ -19,8 +19,11 @@ export const argOf = (text: string): Arg =>
 
 export const printingSome = (text: string): Output => ({ lines: () => [text] });
 
+/** As in `--$(git branch --show-current)`, where the branch could be named like any flag. */
+export const endsInAnyFlag = ({ text }: Arg): boolean => /^-[\w-]*\ufdd1/.test(text);
+
 /** Whether a word could turn out to be any flag. An unknown part keeps its source, which starts with `$` or a backtick. */
-export const mayBeFlag = ({ text, known, shaped, splits }: Arg): boolean =>
-  !known && !shaped && (!!splits || /^(-[\w-]*)?[$`…]/.test(text.slice(0, 100)));
+export const mayBeFlag = (arg: Arg): boolean =>
+  arg.shaped ? endsInAnyFlag(arg) : !arg.known && (!!arg.splits || /^(-[\w-]*)?[$`…]/.test(arg.text.slice(0, 100)));
 
 export const foundArg = (text: string): Arg => ({ ...argOf(text), found: true });

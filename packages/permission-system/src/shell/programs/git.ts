@@ -124,7 +124,7 @@ function show(call: Invocation, cwd: string): Behaviour {
     const { roots, walk } = tracked(options.operands.slice(options.beforeDashes), false);
     return { impact: "reads", output: listing(cwd, roots, walk) };
   }
-  const hashes = !patches && options.values("--format --pretty").some(({ text }) => /^(format:)?%[hH]$/.test(text));
+  const hashes = !patches && /^(format:)?%[hH]$/.test(options.values("--format --pretty").at(-1)?.text ?? "");
   return { impact: "reads", output: hashes && call.name === "log" ? revisionsOf(options, cwd) : undefined };
 }
 
