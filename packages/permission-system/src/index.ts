@@ -1,23 +1,30 @@
 import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isSupportedPi, moveToolProse, warn } from "@pi-kin/prompt-sections";
-import { nameCheck } from "./judge/files.ts";
-import { rulingFor } from "./judge/verdict.ts";
+import { deniesAnything } from "./policy/load.ts";
 import { MODE_NAMES } from "./policy/modes.ts";
 import { hookToolCalls } from "./sandbox/pi-private.ts";
 import { closeSandbox } from "./sandbox/state.ts";
-import { hideInPrompt, hideTools, withoutDeniedMcp } from "./session/hiding.ts";
 import { answerOtherPackages, callOf } from "./session/link.ts";
-import { MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
+import { hiddenBefore, MODE_FLAG, noteSkills, openSession, type Session } from "./session/session.ts";
 import { chosenMode, processState, removeShared } from "./session/shared-approvals.ts";
 import { offerClaudeAllows } from "./views/claude-offer.ts";
 import { showState } from "./views/status.ts";
-import { explain, failed } from "./wording.ts";
 
 const SANDBOX_CHECK_MS = 500;
 
-let loading: Promise<typeof import("./session/later.ts")> | undefined;
-const later = () => (loading ??= import("./session/later.ts"));
+let loadingFirst: Promise<typeof import("./session/restrictions.ts")> | undefined;
+let loadingRest: Promise<typeof import("./session/later.ts")> | undefined;
+const restrictions = () => (loadingFirst ??= import("./session/restrictions.ts"));
+// One after the other, so that neither meets a module that the other has half loaded.
+const later = () => (loadingRest ??= restrictions().then(() => import("./session/later.ts")));
+
+/** Whether there may be tools or skills to hide, or to bring back. */
+const hides = ({ identity, atStart }: Session, ctx: ExtensionContext): boolean =>
+  !identity?.sharesHead && (deniesAnything(atStart) || hiddenBefore(ctx).length > 0);
+
+const failed = (error: unknown): string =>
+  `Denied: the permission guard could not judge this call (${error instanceof Error ? error.message : error}), so nothing was run.`;
 
 export default function permissionSystem(pi: ExtensionAPI): void {
   if (!isSupportedPi()) return;
@@ -29,7 +36,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   moveToolProse(pi);
   hookToolCalls();
-  answerOtherPackages(pi, { url: import.meta.url, sessionOf, later });
+  answerOtherPackages(pi, { url: import.meta.url, sessionOf, restrictions, later });
   pi.registerFlag(MODE_FLAG, { type: "string", description: `Permission mode: ${MODE_NAMES.join(", ")}` });
 
   pi.on("session_start", async (_event, ctx) => {
@@ -46,7 +53,7 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     }
     const sessionId = ctx.sessionManager.getSessionId();
     pi.events.emit("permissions:ready", { sessionId, adjudicatesLocally: !session.identity });
-    if (!session.identity?.sharesHead) hideTools(pi, ctx, session.atStart, sent);
+    if (hides(session, ctx)) (await restrictions()).hideTools(pi, ctx, session.atStart, sent);
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
@@ -54,7 +61,9 @@ export default function permissionSystem(pi: ExtensionAPI): void {
     if (!session) return;
     noteSkills(pi, session);
     showState(session, ctx);
-    if (session.identity?.sharesHead) return;
+    hideInForcedPrompt = undefined;
+    if (!hides(session, ctx)) return;
+    const { hideInPrompt, hideTools } = await restrictions();
     // Again, for tools that were registered after the start.
     hideInForcedPrompt = hideInPrompt(systemPromptOptions, hideTools(pi, ctx, session.atStart, sent), session.atStart);
   });
@@ -63,7 +72,9 @@ export default function permissionSystem(pi: ExtensionAPI): void {
 
   pi.on("context_with_system", async ({ messages }) => {
     const session = await opening?.catch(() => undefined);
-    const kept = session && !session.identity?.sharesHead ? withoutDeniedMcp(pi, messages, session.atStart) : undefined;
+    if (!session || session.identity?.sharesHead) return undefined;
+    if (!session.atStart.rules.some(({ action }) => action === "deny")) return undefined;
+    const kept = (await restrictions()).withoutDeniedMcp(pi, messages, session.atStart);
     return kept && { messages: kept };
   });
 
@@ -95,9 +106,9 @@ export default function permissionSystem(pi: ExtensionAPI): void {
   pi.on("input", async ({ text }, ctx) => {
     const skill = /^\/skill:(\S+)/.exec(text)?.[1];
     if (!skill) return undefined;
-    const ruling = rulingFor(nameCheck("skill", skill), (await sessionOf(ctx)).now().policy);
-    if (ruling.action !== "deny") return undefined;
-    warn(ctx, `The skill ${skill} is denied by ${explain(ruling.by)}.`);
+    const reason = (await restrictions()).whyNotSkill(skill, (await sessionOf(ctx)).now().policy);
+    if (!reason) return undefined;
+    warn(ctx, `The skill ${skill} is denied by ${reason}.`);
     return { action: "handled" };
   });
 

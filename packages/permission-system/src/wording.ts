@@ -1,4 +1,4 @@
-// Everything that a model reads from this package. The dialog and the CLI reuse the explanations.
+// What a model reads about a verdict. The dialog and the CLI reuse the explanations.
 import { CAUSES, type Cause, UNKNOWN_CAUSES } from "./causes.ts";
 import type { Finding, Verdict } from "./judge/verdict.ts";
 import type { Policy } from "./policy/load.ts";
@@ -69,8 +69,5 @@ export const DISMISSED = "Denied: the question about this call was closed withou
 
 export const TIMED_OUT =
   "Denied: nobody answered the question about this call in time, so nothing was run. The user may be away.";
-
-export const failed = (error: unknown): string =>
-  `Denied: the permission guard could not judge this call (${error instanceof Error ? error.message : error}), so nothing was run.`;
 
 export const LINES_WITHHELD = "[Lines of files that the permission policy restricts are left out.]";

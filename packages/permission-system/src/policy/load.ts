@@ -96,3 +96,6 @@ export function policyFor(call: ToolCall, policy: Policy): Policy {
     ].sort((a, b) => rank(a) - rank(b));
   return { ...policy, rules: withAdded(policy.rules), ancestors: policy.ancestors.map(withAdded) };
 }
+
+export const deniesAnything = ({ rules, ancestors }: Policy): boolean =>
+  [rules, ...ancestors].some((list) => list.some(({ action }) => action === "deny"));

@@ -9,17 +9,9 @@ import { nameCheck } from "../judge/files.ts";
 import { deniedOutright } from "../judge/tools.ts";
 import { rulingFor } from "../judge/verdict.ts";
 import type { Policy } from "../policy/load.ts";
+import { HIDDEN_TOOLS, hiddenBefore } from "./session.ts";
 
 type AgentMessage = ContextEvent["messages"][number];
-
-const ENTRY = "pi-kin-hidden-tools";
-
-/** Pi keeps a session's active tools across a reload or a resume, so the session notes which ones we took. */
-function hiddenBefore(ctx: ExtensionContext): string[] {
-  const entry = ctx.sessionManager.getEntries().findLast((one) => one.type === "custom" && one.customType === ENTRY);
-  const data = entry?.type === "custom" ? (entry.data as { version?: number; tools?: string[] }) : undefined;
-  return data?.version === 1 ? (data.tools ?? []) : [];
-}
 
 /**
  * Hides the tools that the policy denies for every input, and brings back those that it no longer does. Tools in
@@ -41,7 +33,7 @@ export function hideTools(
     .map(({ name }) => name);
   const kept = [...wanted].filter((name) => !hidden.includes(name));
   if (kept.join() !== active.join()) pi.setActiveTools(kept);
-  if (hidden.join() !== before.join()) pi.appendEntry(ENTRY, { version: 1, tools: hidden });
+  if (hidden.join() !== before.join()) pi.appendEntry(HIDDEN_TOOLS, { version: 1, tools: hidden });
   return hidden;
 }
 
@@ -77,7 +69,6 @@ export function withoutDeniedMcp(
   messages: AgentMessage[],
   policy: Policy,
 ): AgentMessage[] | undefined {
-  if (!policy.rules.some(({ action }) => action === "deny")) return undefined;
   const denied = pi.getAllTools().filter((tool) => tool.name.startsWith("mcp__") && deniedOutright(tool, policy));
   if (denied.length === 0) return undefined;
   const kept = ({ name }: { name: string }): boolean => !denied.some((tool) => tool.name === name);

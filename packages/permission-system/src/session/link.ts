@@ -1,12 +1,14 @@
 // What the guard answers other packages, and what it asks them.
+import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { answer, ask } from "@pi-kin/prompt-sections";
 import { realPath } from "@pi-kin/prompt-sections/project";
+import { isSecret } from "@pi-kin/prompt-sections/secrets";
+import { followLinks } from "../disk/paths.ts";
 import type { Call } from "../judge/call.ts";
-import { judgeRead } from "../judge/files.ts";
-import { explain } from "../wording.ts";
+import { deniesAnything } from "../policy/load.ts";
 import { noteSkills, type Session } from "./session.ts";
 import { chosenMode } from "./shared-approvals.ts";
 
@@ -16,10 +18,11 @@ interface Guard {
   /** Of the extension's entry file. */
   url: string;
   sessionOf(ctx: ExtensionContext): Promise<Session>;
+  restrictions(): Promise<typeof import("./restrictions.ts")>;
   later(): Promise<typeof import("./later.ts")>;
 }
 
-export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, later }: Guard): void {
+export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, restrictions, later }: Guard): void {
   let ctx: ExtensionContext | undefined;
   const start = Promise.withResolvers<void>();
   pi.on("session_start", (_event, context) => {
@@ -39,11 +42,14 @@ export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, later }:
 
   answer(pi.events, "may-read", async (path) => {
     const [session] = await started();
+    const context = session.now();
+    const { policy, workspace } = context;
+    const namesSecret = [resolve(path), followLinks(path)].some((name) => isSecret(workspace, name));
+    // Imports ask at every start, and most can be answered without loading the judge.
+    if (!namesSecret && !policy.unreadable && !deniesAnything(policy)) return { allowed: true };
     noteSkills(pi, session);
-    const { action, findings } = judgeRead(path, session.now(), "read");
-    const { by } = findings[0];
-    // A policy that cannot be read may hold a denial.
-    return action === "deny" || by === "unreadable" ? { allowed: false, reason: explain(by) } : { allowed: true };
+    const reason = (await restrictions()).whyNotRead(path, context);
+    return reason ? { allowed: false, reason } : { allowed: true };
   });
 
   answer(pi.events, "may-start", async (input) => {

@@ -123,3 +123,14 @@ export function noteSkills(pi: ExtensionAPI, { workspace }: Session): void {
   const skills = pi.getCommands().filter(({ source }) => source === "skill");
   workspace.skills = skills.map(({ name, sourceInfo }) => skillAt(name.replace(/^skill:/, ""), sourceInfo.path));
 }
+
+export const HIDDEN_TOOLS = "pi-kin-hidden-tools";
+
+/** Pi keeps a session's active tools across a reload or a resume, so the session notes which ones we took. */
+export function hiddenBefore(ctx: ExtensionContext): string[] {
+  const entry = ctx.sessionManager
+    .getEntries()
+    .findLast((one) => one.type === "custom" && one.customType === HIDDEN_TOOLS);
+  const data = entry?.type === "custom" ? (entry.data as { version?: number; tools?: string[] }) : undefined;
+  return data?.version === 1 ? (data.tools ?? []) : [];
+}
