@@ -17,7 +17,7 @@ const NAMES = oneOf(
   String.raw`.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate|kubeconfig)`,
   String.raw`\.env[._-].+|\.envrc|\.flaskenv|\.dev\.vars(\..+)?|id_(rsa|dsa|ecdsa|ed25519)[^.]*`,
   String.raw`[._]netrc|\.(git-credentials|pgpass|pypirc|htpasswd|my\.cnf|s3cfg|claude\.json|vault[-_](token|pass\w*)(\.txt)?)`,
-  String.raw`\.\w+_history|credentials|kubeconfig(\.(ya?ml|json))?|wp-config\.php|local\.settings\.json`,
+  String.raw`\.\w+_history|credentials|kubeconfig([._-](dev\w*|prod\w*|stag\w*|test|local|admin))?(\.(ya?ml|json))?|wp-config\.php|local\.settings\.json`,
   String.raw`\.?(secrets?|credentials?|passwords|api[-_]?keys?)([._-](local|dev\w*|prod\w*|staging))?\.(json|ya?ml|toml|ini|txt|csv|xml|conf|properties)`,
   String.raw`.+[._-](secrets|credentials)\.(json|toml|ini|txt|csv|conf|properties)|(password|token)\.txt`,
   String.raw`(service[-_]?account|client_secret).*\.json`,
@@ -40,6 +40,7 @@ const STORES = [
   ".docker/config.json",
   ".kube/config",
   ".config/gh/hosts.yml",
+  ".config/rclone/rclone.conf",
   ".config/gcloud/credentials.db",
   ".config/gcloud/access_tokens.db",
   ".config/gcloud/application_default_credentials.json",
@@ -78,7 +79,9 @@ const HARMLESS = new RegExp(
 );
 
 /** What editors, patches and people add to the name of a copy, at its end or before its extension. */
-const BACKUP_ENDING = /(~|\.~\d+~|[._-](bak|bk|bkp|backup|old|orig|save|sw[op]|tmp|copy|prev)\d*|\.\d[\d_T-]*)$/i;
+const BACKUP_ENDING =
+  /(~|\.~\d+~|[._-](bak|bk|bkp|backup|old|orig|original|save|sw[op]|tmp|copy|prev)([._-]?\d[\d_T-]*)?|\.(\d[\d_T-]*|new|gz|xz|bz2|zst|rpm(save|new)|dpkg-(old|dist)))$/i;
+const STORE_COPY = /(?<=\/\.(?:ssh|gnupg|aws|kube))[._-](bak|backup|old|orig)(?=\/)/i;
 const BACKUP_INFIX = /(?<=[^/])( copy( \d+)?| - copy| ?\(\d+\)|[._-](bak|backup|old|orig))(?=(\.\w+)?$)/i;
 const EDITOR_COPY = /(?<=\/)(?:\.([^/]+)\.sw[op]|#([^/]+)#)$/;
 const MAX_BACKUP_MARKS = 4;
@@ -94,7 +97,10 @@ export function isSecret(scope: SecretScope, path: string): boolean {
 const NAME_HINT =
   /env|pem|key|p8|p12|pfx|ppk|jks|kdbx|\.tf|kube|\.dev|id_|netrc|cred|pass|pirc|cnf|s3cfg|claude|_history|wp-|local\.s|secret|token|account|npmrc|yarnrc|auth|shadow/i;
 const storeFolders = STORES.map((store) => storeSource(store).split("/")[0]);
-const FOLDER_HINT = new RegExp(`/(?:${storeFolders.join("|")}|\\.?secrets|\\.?credentials)(/|$)`, "i");
+const FOLDER_HINT = new RegExp(
+  `/(?:${storeFolders.join("|")}|\\.?secrets|\\.?credentials)([._-](bak|backup|old|orig))?(/|$)`,
+  "i",
+);
 
 /**
  * For a walk over many files: a quick test of the names in one folder, which touches no disk. It passes every name
@@ -123,6 +129,7 @@ function originalsOf(path: string): string[] {
     last = last.replace(EDITOR_COPY, "$1$2");
     if (last === before) last = last.replace(BACKUP_ENDING, "");
     if (last === before) last = last.replace(BACKUP_INFIX, "");
+    if (last === before) last = last.replace(STORE_COPY, "");
     if (last === before) break;
   }
   // Vim's copy of `.env` is `.env.swp`, with no dot added.

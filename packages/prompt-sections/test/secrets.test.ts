@@ -23,21 +23,42 @@ const SECRETS = words(`
   credentials config/secrets.yml client_secret_1.json service-account.json gcp-credentials.json wp-config.php .token
   secrets/db ~/.npmrc ~/.ssh/work ~/.kube/config ~/.config/gh/hosts.yml ~/.pi/agent/auth.json ~/.zsh_history
   a.pem a.p8 a.p12 a.pfx a.ppk a.jks a.keystore a.kdbx .dev.vars .git-credentials .pgpass .pypirc .htpasswd .my.cnf
+  kubeconfig-prod kubeconfig.staging.yaml ~/.config/rclone/rclone.conf
   .s3cfg ~/.claude.json .vault-token local.settings.json passwords.csv api-keys.json app.secret ~/.yarnrc.yml
   ~/.gnupg/a ~/.docker/config.json ~/.aws/sso/a.json ~/.config/gcloud/legacy_credentials/a ~/.codex/auth.json`);
 
 test("secrets are known by name", () => expect(secretsAmong(SECRETS)).toEqual(SECRETS));
 
-test.each(["~", ".bak", ".old", ".orig", "_backup", ".1", ".bak.2", ".2025-01-31", ".1712.backup", ".swp", " copy"])(
-  "a copy that ends in %j is as secret",
-  (ending) => {
-    const copies = SECRETS.map((name) => name + ending);
-    expect(secretsAmong(copies)).toEqual(copies);
-  },
-);
+test.each([
+  "~",
+  ".bak",
+  ".old",
+  ".orig",
+  "_backup",
+  ".1",
+  ".bak.2",
+  ".2025-01-31",
+  ".1712.backup",
+  ".swp",
+  " copy",
+  ".bak-2025-01-31",
+  ".gz",
+  ".new",
+  ".rpmsave",
+])("a copy that ends in %j is as secret", (ending) => {
+  const copies = SECRETS.map((name) => name + ending);
+  expect(secretsAmong(copies)).toEqual(copies);
+});
 
 test("so are editors' and file managers' copies", () => {
-  const copies = [".server.key.swp", "#secrets.yml#", "secrets copy 2.yml", "credentials (1).json", "secrets.old.yml"];
+  const copies = [
+    ".server.key.swp",
+    "#secrets.yml#",
+    "secrets copy 2.yml",
+    "credentials (1).json",
+    "secrets.old.yml",
+    "~/.ssh.bak/work",
+  ];
   expect(secretsAmong(copies)).toEqual(copies);
 });
 
