@@ -11,6 +11,9 @@ const box = repository(
     "notes.txt": "new",
     "data.db": "rows",
     "dist/a.js": "",
+    "lib/cache/lru.js": "new",
+    "bin/setup": "new",
+    "lib/__pycache__/a.pyc": "",
     "node_modules/x/a.js": "",
     "~/other/x": "",
   },
@@ -95,6 +98,7 @@ test("destroying what git cannot restore asks, and nothing else that deletes", (
         "git rm -f edited.js",
       ],
       ...["rm notes.txt", "rm edited.js", "rm *.js", "rm data.db", "rm -rf .", "rm -rf .git", 'rm -rf "$(cat list)"'],
+      ...["rm lib/cache/lru.js", "rm -r lib/cache", "rm bin/setup", "npx rimraf notes.txt", "pnpm rimraf lib"],
       ...["cd src && rm ../notes.txt", "find . -name '*.txt' -delete", "npm test; bash -c 'unlink notes.txt'"],
     ]),
     ...all("confined", [
@@ -107,6 +111,7 @@ test("destroying what git cannot restore asks, and nothing else that deletes", (
         "git checkout main",
         "git branch -d x",
       ],
+      ...["rm -r lib/__pycache__", "npx rimraf dist"],
       ...["git restore --staged edited.js", "git restore clean.js", "git rm -rf --cached src"],
     ]),
   }));

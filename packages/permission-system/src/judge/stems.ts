@@ -67,7 +67,7 @@ const CHECKERS = oneOf(
 /** Their first word is a host, a target or a piece of code, and no subcommand. */
 const NO_SUBCOMMANDS = oneOf(
   "ssh scp sftp rsync nc ncat socat telnet http https kill pkill killall dropdb dropuser mkfs.* fdisk wipefs mount umount",
-  "psql mysql sqlite duckdb mongosh redis-cli python node tsx ts-node ruby perl php lua rscript osascript source trash rimraf del",
+  "psql mysql sqlite duckdb mongosh redis-cli python node tsx ts-node ruby perl php lua rscript osascript source trash del",
   "claude codex gemini pi aider opencode tmux screen crontab at open xdg-open unzip tar gzip",
   "ansible hyperfine nodemon concurrently entr shx zx",
 );

@@ -6,7 +6,7 @@ import { inSlices, restarting } from "../disk/slices.ts";
 import { type Call, effectsOfCall, judge } from "../judge/call.ts";
 import { judgeRead } from "../judge/files.ts";
 import { shellCommandOf } from "../judge/tools.ts";
-import type { Finding, JudgeContext, Verdict } from "../judge/verdict.ts";
+import { exactly, type Finding, type JudgeContext, type Verdict } from "../judge/verdict.ts";
 import { isCatchAll, type Rule } from "../policy/rules.ts";
 import { checkoutOf } from "../policy/workspace.ts";
 import type { Effect, Run } from "../shell/effects.ts";
@@ -24,7 +24,6 @@ export interface Decision {
 const LEAVES = /^\s*#\s*unsandboxed\b.*(\n|$)/i;
 /** The built-in questions that confinement does not settle. */
 const STILL_ASKED: Finding["by"][] = ["unreadable", "argument", "deletesSecret"];
-const MAX_REMEMBERED = 2000;
 
 /** A catch-all such as `"bash": "ask"` only restates the default, which this mode replaces. */
 const stillAsks = ({ by }: Finding): boolean =>
@@ -108,7 +107,7 @@ function askToLeave(command: string, asked: Finding[], { approvals }: JudgeConte
     ({ surface, pattern, exact }) =>
       surface === "unsandboxed" && (exact ? pattern === subject : matchesPattern(pattern, subject)),
   );
-  const offer = subject.length > MAX_REMEMBERED ? undefined : { surface: "unsandboxed", pattern: subject, exact: true };
+  const offer = exactly("unsandboxed", subject);
   const leaves: Finding[] = isApproved ? [] : [{ action: "ask", subject, by: "leavesSandbox", offer }];
   return verdictFrom(
     [...leaves, ...asked.filter((one) => stillAsks(one) || one.by === "protected")],

@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { followLinks, under } from "../disk/paths.ts";
 import type { Effect, Run } from "../shell/effects.ts";
-import { isGenerated } from "./generated.ts";
+import { isGenerated, isPlainlyGenerated } from "./generated.ts";
 import { git } from "./git.ts";
 
 const flag = (letters: string, names: string): string =>
@@ -97,9 +97,9 @@ async function holdsWork(paths: string[], checkout: string, home: string): Promi
   ]);
   if (status === undefined) return !names.every(isGenerated);
   // An ignored file can be work too, such as a database. It passes only if its name says that a build made it.
-  return status
-    .split("\0")
-    .some((line) => line && !/^(D | D)/.test(line) && !(/^(!!|\?\?)/.test(line) && isGenerated(line.slice(3))));
+  const isMadeAgain = (line: string): boolean =>
+    line.startsWith("!!") ? isGenerated(line.slice(3)) : line.startsWith("??") && isPlainlyGenerated(line.slice(3));
+  return status.split("\0").some((line) => line && !/^(D | D)/.test(line) && !isMadeAgain(line));
 }
 
 function exists(path: string): boolean {

@@ -9,3 +9,9 @@ const GENERATED = new RegExp(
 
 /** Whether a path from the top level is, by its name, one that a build or an install makes again. */
 export const isGenerated = (relative: string): boolean => GENERATED.test(relative);
+
+/** Sources have these names too, as in `src/cache/` and `bin/setup`. */
+const ALSO_SOURCES = /^bin\/(?=.)|(?<=\/)(bin|build|out|target|obj|deps|coverage|te?mp|logs?|cache)(\/|$)/g;
+
+/** The same for a path that git does not ignore, whose name is the only sign. */
+export const isPlainlyGenerated = (relative: string): boolean => isGenerated(relative.replace(ALSO_SOURCES, ""));

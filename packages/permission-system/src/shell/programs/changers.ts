@@ -33,7 +33,7 @@ const removing =
     const { operands, has } = parseOptions(call.args, { valued, abbreviated: "--recursive" });
     for (const operand of operands) {
       call.remove(operand, "change");
-      if (has("-r -R --recursive")) call.search(operand, { access: "delete", walk: {} });
+      if (has("-r -R --recursive") || call.name === "rimraf") call.search(operand, { access: "delete", walk: {} });
     }
     return { impact: "anything" };
   };
@@ -80,7 +80,7 @@ export const CHANGERS: Record<string, Program> = {
   tee: program(EDITS),
   ...each("cp mv", transfer("edits")),
   ...each("ln install", transfer("anything", "-m -o -g")),
-  ...each("rm rmdir unlink", removing()),
+  ...each("rm rmdir unlink rimraf", removing()),
   ...each("truncate shred", removing("-s --size -n")),
   // In `chmod -x file` the mode reads as a flag, so the first operand may be a file too.
   ...each("chmod chown chgrp", program(CHANGES)),

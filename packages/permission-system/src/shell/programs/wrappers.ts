@@ -87,7 +87,7 @@ const runsPrograms: Program = (call) => {
   const { operands } = parseOptions(call.args, { valued: NPM_FLAGS, inOrder: true });
   const words = operands.slice(Number(operands[0]?.text === "run"));
   const name = words[0]?.text ?? "";
-  if (name === "git" || isCommonTool(name)) call.run(words, { covered: true });
+  if (/^(git|rimraf)$/.test(name) || isCommonTool(name)) call.run(words, { covered: true });
   return launcher(NPM_FLAGS, EXEC)(call);
 };
 
