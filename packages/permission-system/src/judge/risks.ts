@@ -3,7 +3,7 @@
 export const oneOf = (...lists: string[]): RegExp => new RegExp(`^(?:${lists.join(" ").replaceAll(" ", "|")})$`);
 
 const DESTROYS = [
-  "rm rmi del delete destroy remove uninstall drop purge prune wipe erase nuke truncate clean cleanup clear clobber flush reset",
+  "rm rmi del delete destroy remove uninstall drop purge prune wipe erase nuke truncate clean cleanup mrproper clear clobber flush reset",
   "teardown revert rollback downgrade overwrite migrate seed loaddata fresh kill terminate revoke force yank abandon expire",
   "publish unpublish deploy undeploy ship push upload send promote provision",
 ].join(" ");
@@ -17,13 +17,13 @@ const CHANGES = [
 ].join(" ");
 
 /** `predeploy`, `distclean` and `dropdb` count too. */
-const affixed = (words: string): RegExp => oneOf(`(pre|post|re|dist|db)?(${words})(db|all)?`);
+const affixed = (words: string): RegExp => oneOf(`(pre|post|re|dist|real|f|db)?(${words})(db|all)?`);
 const DESTROYING = affixed(DESTROYS);
 const RISKY = affixed(`${DESTROYS} ${CHANGES}`);
 
 /** Flags that run other code, or lift a tool's own protection. */
 const RISKY_FLAG =
-  /^(--(hard|exec|eval|command|script-shell|node-options|upload-pack|allow-dirty|accept-data-loss|renew-anon-volumes|basetemp)|-(exec|toolexec|vettool|wrapper))(=|$)|-extld/;
+  /^(--(hard|exec|eval|command|script-shell|node-options|upload-pack|allow-dirty|accept-data-loss|renew-anon-volumes|basetemp)|-(exec|toolexec|vettool|wrapper|fplugin))(=|$)|-extld/;
 
 /** `deployProd`, `db:drop` and `//web/deploy.sh` are cut into their words. */
 const partsOf = (name: string): string[] =>
@@ -31,9 +31,9 @@ const partsOf = (name: string): string[] =>
 
 export const isUnknown = (word: string): boolean => /^[$`…]/.test(word);
 
-/** For a subcommand, a task or a script. A pattern of names could match any. */
+/** For a subcommand, a task or a script. A pattern of names could match any, and `db:setup` replaces a database. */
 export const isRiskyName = (name: string): boolean =>
-  isUnknown(name) || name.includes("*") || partsOf(name).some((part) => RISKY.test(part));
+  isUnknown(name) || /\*|^db:/.test(name) || partsOf(name).some((part) => RISKY.test(part));
 
 export function isRiskyFlag(word: string): boolean {
   const [, name = ""] = /^--?(?!no-|skip-)([a-z][\w-]+)/.exec(word) ?? [];

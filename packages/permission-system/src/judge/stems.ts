@@ -162,6 +162,9 @@ const RUNS_TASKS = oneOf("make just task rake mvn mvnw gradle gradlew sbt ninja 
 /** They give the runner a recipe, or a command, that is not the project's. */
 const SETS_RECIPE = /^(?!TEST)\w+=|^-[fEI]$|^--((just|make|task|rake|nox)?file|init-script|config|set)|^-D\S*exec/;
 
+/** Another folder's Makefile, inline Ruby, and a plugin that Maven would fetch. */
+const OWN_RISKS = /^(make -C\/|rake -[ep]|mvnw? [^-:][^:]*:[^:]+:)/;
+
 function task({ words: [program = "", ...args], name, split }: Command): Stem | undefined | false {
   const one = split(RUNS_ONE_TASK);
   if (!one && !RUNS_TASKS.test(name)) return false;
@@ -181,7 +184,7 @@ function task({ words: [program = "", ...args], name, split }: Command): Stem | 
   );
   const risky =
     names.some((word) => (word === first || !/[/.]/.test(word) ? isRiskyName(word) : isUnknown(word))) ||
-    own.some((word) => isRiskyFlag(word) || SETS_RECIPE.test(word) || (name === "make" && word.startsWith("-C/")));
+    own.some((word) => isRiskyFlag(word) || SETS_RECIPE.test(word) || OWN_RISKS.test(`${name} ${word}`));
   const target = isWord(args[0] ?? "") && args[0] !== "clean" && !program.includes("/") ? ` ${args[0]}` : "";
   return { text: one?.text ?? program + target, group: groupOf(program), risky };
 }
