@@ -84,6 +84,8 @@ test("/btw is a fork that changes nothing, and its answer stays out until it is 
   await rpc.prompt("/btw why is that?");
   expect((await noticeWith(rpc, "WHY_ANSWER")).message).toBe("WHY_ANSWER");
   holds(s.from("parent")[0], ...s.from("why"));
+  expect(s.from("why")[0].last).not.toMatch(/Call a tool|call_tool/);
+  expect(s.from("why")[0].last.length).toBeLessThan(400);
   expect(existsSync(s.path("made.txt"))).toBe(false);
 
   await rpc.prompt("list them");

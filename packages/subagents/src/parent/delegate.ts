@@ -92,6 +92,7 @@ async function spawn(parent: Parent, manager: RunManager, request: RunRequest, c
     cwd,
     worktree,
     knowledge,
+    isAside: caller.kind === "user" && caller.resultTo === "caller",
     above,
   });
   checkRoom(parent, spec, snapshot);

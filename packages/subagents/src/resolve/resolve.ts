@@ -37,6 +37,8 @@ export interface ResolveInput {
   cwd: string;
   worktree: Worktree | undefined;
   knowledge: Knowledge;
+  /** A `/btw`, which the conversation can usually answer. Its brief is short, and asks for no tool call. */
+  isAside: boolean;
 }
 
 export interface Knowledge {
@@ -67,6 +69,7 @@ export function resolve(input: ResolveInput): Resolved {
     cwd: isPlainFork ? undefined : cwd,
     worktree: worktree && aboutWorktree(worktree),
     ...toolsToTell(granted, onParentHead ? snapshot : undefined),
+    ...(input.isAside && { undeclared: [] }),
     agents: subagents && agentList(agentsOpenTo(subagents, agents)),
   });
   const layer = agentSections({
@@ -108,7 +111,7 @@ export function resolve(input: ResolveInput): Resolved {
     origin: context.history ? originOf(snapshot, settings, onParentHead) : undefined,
     brief: brief({
       history: context.history,
-      hasTools: grantedNames.length > 0,
+      hasTools: grantedNames.length > 0 && !input.isAside,
       layer: places.brief,
       task: request.task,
       schema: request.schema,

@@ -6,6 +6,7 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Change, changeOf, type Effects, NO_EFFECTS, withChange } from "../data/effects.ts";
 import type { RunState } from "../data/run.ts";
 import { addUsage, isLive, NO_USAGE, resultKey } from "../data/run.ts";
+import type { Spec } from "../data/spec.ts";
 import type { PendingMessage } from "../storage/ledger.ts";
 import { deliveredKeys, ledgerLines } from "../storage/ledger.ts";
 import { readEntries, storedSpec } from "../storage/transcript.ts";
@@ -64,7 +65,7 @@ function withProgress(run: RunState): RunState {
     entry.type === "message" ? [entry.message] : [],
   );
   const replies = messages.filter((message) => message.role === "assistant");
-  const cwd = storedSpec(run.transcript)?.spec.cwd;
+  const spec = storedSpec(run.transcript)?.spec;
   const texts = replies.map(({ content }) => contentText(content).trim());
   return {
     ...run,
@@ -74,11 +75,11 @@ function withProgress(run: RunState): RunState {
     usage: replies.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
     text: texts.filter(Boolean).join("\n\n"),
     // With its transcript gone, nothing is known about what it did.
-    effects: cwd === undefined ? undefined : effectsOf(messages, cwd),
+    effects: spec && effectsOf(messages, spec),
   };
 }
 
-function effectsOf(messages: AgentMessage[], cwd: string): Effects {
+function effectsOf(messages: AgentMessage[], { cwd, identity }: Spec): Effects {
   const failed = new Map(messages.flatMap((one) => (one.role === "toolResult" ? [[one.toolCallId, one.isError]] : [])));
   const calls = messages
     .flatMap((message) => (message.role === "assistant" ? message.content : []))
@@ -87,7 +88,13 @@ function effectsOf(messages: AgentMessage[], cwd: string): Effects {
     const [tool, input] = name === "call_tool" ? [`${args.name}`, args.args ?? {}] : [name, args];
     // A script's calls, and those of the child's own subagents, are not in this transcript.
     if (tool === "codemode" || tool === "subagent") return "unknown";
-    const change = changeOf(tool, input as Record<string, unknown>, failed.get(id) ?? false, cwd);
+    const change = changeOf(
+      tool,
+      input as Record<string, unknown>,
+      failed.get(id) ?? false,
+      cwd,
+      identity.worktree ?? identity.parentCwd,
+    );
     // A call with no result may or may not have run before Pi died.
     return change ? (failed.has(id) ? change : "unknown") : [];
   });
