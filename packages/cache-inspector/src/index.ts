@@ -35,7 +35,8 @@ export default function cacheInspector(pi: ExtensionAPI): void {
     }
     const group = openGroup(ctx, reason);
     membership = { role: "main", group, thread: group.main };
-    if (group.ledger.requests > 0) (await inspector()).showFooter(group.ledger, ctx);
+    const hasPast = group.ledger.requests > 0 || ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+    if (hasPast && ctx.hasUI) (await inspector()).showHistory(group, ctx);
     const file = pi.getFlag(FLAG);
     if (file !== undefined && reason === "startup") group.reportFile = (await inspector()).reportPath(file, ctx);
   });

@@ -13,7 +13,13 @@ import { announce, showFooter, showForecast } from "./views/notices.ts";
 import { reportPath, writeReport } from "./views/report.ts";
 import { showLedger } from "./views/screen.ts";
 
-export { reportPath, showFooter };
+export { reportPath };
+
+/** Shows the footer of a session that has a past, before its next answer. */
+export function showHistory(group: SessionGroup, ctx: ExtensionContext): void {
+  catchUp(group);
+  showFooter(group.ledger, ctx);
+}
 
 export function recordAnswer(membership: Membership, answered: Answered, host: Host): void {
   const exchange = exchangeOf(answered, host);

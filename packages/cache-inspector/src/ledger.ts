@@ -16,7 +16,9 @@ export function record(ledger: Ledger, thread: Thread, answered: Exchange): Row 
   const earlierParts = last?.parts ?? [];
   // Unchanged parts become the earlier request's own, so that a parent and its forks hold one copy of them.
   const parts = answered.parts.map((part, at) => (earlierParts[at]?.text === part.text ? earlierParts[at] : part));
-  const exchange = { ...answered, parts };
+  // llama.cpp says how many tokens it processed, even in the versions that report no cache reads.
+  const skipped = answered.promptTokens - (answered.prefill?.tokens ?? answered.promptTokens);
+  const exchange = { ...answered, parts, cachedTokens: answered.cachedTokens || Math.max(0, skipped) };
   const comparison = compareParts(earlierParts, parts);
   const facts = learn(ledger.models[exchange.model] ?? {}, exchange, comparison);
   ledger.models[exchange.model] = facts;
@@ -60,7 +62,8 @@ export function record(ledger: Ledger, thread: Thread, answered: Exchange): Row 
 
 function learn(known: ModelFacts, exchange: Exchange, { shared, laterLength }: PartsComparison): ModelFacts {
   const { promptTokens, cachedTokens, writtenTokens, prefill } = exchange;
-  const reported = writtenTokens > 0 ? "writes" : (known.reported ?? (cachedTokens > 0 ? "reads" : undefined));
+  const countsReads = cachedTokens > 0 || prefill?.tokens !== undefined;
+  const reported = writtenTokens > 0 ? "writes" : (known.reported ?? (countsReads ? "reads" : undefined));
   const facts: ModelFacts = { ...known, reported };
   if (!prefill || prefill.ms <= 0 || !runsLocally(exchange, facts)) return facts;
   const tokens = prefill.tokens ?? (reported ? promptTokens - cachedTokens : promptTokens * (1 - shared / laterLength));

@@ -53,3 +53,10 @@ test("a damaged history is reported, a later version's is left alone, and old on
   expect((await s.print("three", { args: ["-c"] })).stderr).toContain("from a later cache-inspector");
   expect(readFileSync(s.path(file), "utf8")).toBe('{"version":2}');
 });
+
+test("a continued session has its footer before its first request", async () => {
+  const s = await scene({ files, extensions: [inspector] });
+  await s.print(["one", "two"]);
+  const status = await s.rpc({ args: ["-c"] }).next(({ method }) => method === "setStatus");
+  expect([status.statusText, s.requests.length]).toEqual([expect.stringMatching(/^cache \d+%$/), 2]);
+});

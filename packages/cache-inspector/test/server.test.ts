@@ -124,3 +124,15 @@ test("a switch is priced only when it loses much", () => {
   main.expectedBreaks = ["compaction"];
   expect(plan({ model: "p/third" })).toBeUndefined();
 });
+
+test("llama.cpp's count of processed tokens shows a miss before any hit, and a hit that it does not report", () => {
+  const second = (processed) => {
+    const [ledger, thread] = [createLedger(), newThread()];
+    const llama = { api: "openai-completions", local: true, writtenTokens: 0 };
+    const send = (tokens) => record(ledger, thread, exchange(body(), { ...llama, prefill: { ms: tokens, tokens } }));
+    send(9000);
+    return send(processed);
+  };
+  expect(second(9000).break).toMatchObject({ cause: "evicted", tokens: 9000, seconds: 9, estimated: false });
+  expect(second(10)).toMatchObject({ cachedTokens: 8990, break: undefined });
+});
