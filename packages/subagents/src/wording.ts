@@ -151,7 +151,7 @@ function signature({ name, parameters }: ToolInfo): string {
   return `${name}(${list.join(", ")})`;
 }
 
-/** It comes after the task: without it there, a small model makes up what a file holds. */
+/** After the task of a fork, which on a small model otherwise makes up what a file holds. */
 export const LOOK_FIRST = "Call a tool to find out: do not guess.";
 
 export function brief(parts: {
@@ -167,7 +167,13 @@ export function brief(parts: {
   return tagged(
     "subagent_brief",
     paragraphs(
-      [orders, ...parts.layer, task, parts.hasTools && LOOK_FIRST, parts.schema && answerAs(parts.schema)],
+      [
+        orders,
+        ...parts.layer,
+        task,
+        parts.history && parts.hasTools && LOOK_FIRST,
+        parts.schema && answerAs(parts.schema),
+      ],
       "\n",
     ),
   );
