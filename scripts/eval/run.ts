@@ -54,7 +54,7 @@ export async function runErrand(setup: Setup, way: Way, errand: Errand): Promise
     const { api, provider, id: model } = gateway.model;
     return { ...reply, api, provider, model, timestamp: Date.now() };
   };
-  await runPi(setup, way, way.call ? JOB.prompt : errand.task, async (question) => {
+  const failure = await runPi(setup, way, way.call ? JOB.prompt : errand.task, async (question) => {
     if (way.call && !hasBrief(question)) {
       parentSaw = question;
       // A real parent would have left its conversation in the cache. It is the same for every errand of a way.
@@ -68,6 +68,9 @@ export async function runErrand(setup: Setup, way: Way, errand: Errand): Promise
     attempt.replies.push(reply);
     return reply;
   });
+  // Pi also fails when the control's last reply was cut off, and that is the model's doing.
+  if (failure !== undefined && attempt.replies.at(-1)?.stopReason !== "length")
+    throw new Error(`Pi failed:\n${failure}`);
   if (attempt.replies.length === 0)
     throw new Error(`The model was never asked: ${JSON.stringify(parentSaw?.context.messages.at(-1)?.content)}`);
 
@@ -93,13 +96,16 @@ function hasBrief({ context }: Question): boolean {
   );
 }
 
-/** In print mode nobody can be asked, so the guard refuses whatever `accept-edits` does not allow. */
+/**
+ * In print mode nobody can be asked, so the guard refuses whatever `accept-edits` does not allow. Returns Pi's error
+ * output if it failed.
+ */
 async function runPi(
   { gateway: { model }, sandbox, thinking, signal }: Setup,
   way: Way,
   prompt: string,
   answer: (question: Question) => Promise<AssistantMessage>,
-): Promise<void> {
+): Promise<string | undefined> {
   sandbox.write({
     "~/.pi/agent/subagents.json": JSON.stringify({ briefAs: way.briefAs, timeout: SUBAGENT_SECONDS }),
     "~/.pi/agent/settings.json": JSON.stringify({ compaction: { enabled: false } }),
@@ -121,7 +127,7 @@ async function runPi(
   try {
     const ended = Promise.all([pi.stderr && text(pi.stderr), once(pi, "exit")]);
     const [stderr, [code]] = await Promise.race([ended, failure.promise]);
-    if (code !== 0) throw new Error(`Pi failed:\n${stderr}`);
+    return code === 0 ? undefined : (stderr ?? "");
   } finally {
     pi.kill();
   }

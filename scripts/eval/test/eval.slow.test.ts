@@ -64,6 +64,12 @@ test("the eval scores what a child does, under the guard and without the user's 
   expect(readFileSync(s.path("~/log.jsonl"), "utf8").trim().split("\n")).toHaveLength(24);
 });
 
+test("a reply that is cut off is a wrong answer, and the eval goes on", async () => {
+  const s = await scene({ model: () => ({ text: "Well, well,", cutOff: true }) });
+  const { stdout, code } = await evaluate(s, "--model", "scripted/main", "--way", "control");
+  expect([code, stdout]).toEqual([0, expect.stringContaining("| control | 0 of 8 |")]);
+});
+
 test.for([
   [["--model", "nobody/nothing"], "Cannot use nobody/nothing"],
   [["--model", "scripted/nothing"], "Pi does not know it"],

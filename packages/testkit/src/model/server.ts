@@ -19,6 +19,8 @@ interface FullReply {
   calls?: Call[];
   /** In tokens. By default, four characters of the request are one, and what an earlier request had is cached. */
   usage?: Partial<Answer["usage"]>;
+  /** Ends at the output limit. Only on the completions wire. */
+  cutOff?: boolean;
   /** Answers with an HTTP error instead. */
   error?: { status: number; message: string };
 }
@@ -138,7 +140,15 @@ function answerOf({ index, body, text, cached }: Request, reply: FullReply, bill
     ...bill,
     ...reply.usage,
   };
-  return { id: `reply_${index}`, model: body.model, text: reply.text, reasoning: reply.reasoning, calls, usage };
+  return {
+    id: `reply_${index}`,
+    model: body.model,
+    cutOff: reply.cutOff,
+    text: reply.text,
+    reasoning: reply.reasoning,
+    calls,
+    usage,
+  };
 }
 
 function fail(response: ServerResponse, status: number, message: string): void {

@@ -7,6 +7,7 @@ export interface Answer {
   model: string;
   text?: string;
   reasoning?: string;
+  cutOff?: boolean;
   calls: { id: string; name: string; json: string }[];
   usage: Bill & { output: number };
 }
@@ -36,7 +37,7 @@ export function completion({ id, model, text = "", usage }: Answer): object {
   return { id, model, choices, usage: { prompt_tokens: usage.prompt, completion_tokens: usage.output } };
 }
 
-function completions({ id, model, text, reasoning, calls, usage }: Answer): Event[] {
+function completions({ id, model, text, reasoning, cutOff, calls, usage }: Answer): Event[] {
   const chunk = (delta: object, finish_reason: string | null = null): Event => ({
     id,
     model,
@@ -56,7 +57,7 @@ function completions({ id, model, text, reasoning, calls, usage }: Answer): Even
   return [
     chunk({ role: "assistant", reasoning_content: reasoning }),
     chunk({ content: text, tool_calls }),
-    { ...chunk({}, calls.length > 0 ? "tool_calls" : "stop"), usage: totals },
+    { ...chunk({}, cutOff ? "length" : calls.length > 0 ? "tool_calls" : "stop"), usage: totals },
   ];
 }
 
