@@ -4,14 +4,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { isBuiltin } from "node:module";
 import { dirname, join, sep } from "node:path";
 import { build, type OutputChunk, type OutputOptions, type Plugin } from "rolldown";
-import { compiledAtLoad } from "./eager.ts";
 import { type Package, ROOT, readManifest, SUPPLIED_BY_PI } from "./workspace.ts";
 
 // Not minified, so that users can read what guards them. One wide character would slow Node's reading of the whole file.
 const READABLE_ASCII = { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } };
-
-// Its first call is measured in milliseconds. The others carry parsers that many sessions never run.
-const EAGER = ["@pi-kin/subagents"];
 
 export async function buildDist({ folder, manifest }: Pick<Package, "folder" | "manifest">, dist: string) {
   if (!manifest.pi) return compileLibrary(folder, dist);
@@ -21,7 +17,7 @@ export async function buildDist({ folder, manifest }: Pick<Package, "folder" | "
   const files = {
     "extension.ts": shim(extension.imports.filter((id) => SUPPLIED_BY_PI.test(id))),
     "extension.d.ts": TYPES,
-    "bundle.cjs": asFunction(EAGER.includes(manifest.name) ? compiledAtLoad(extension.code) : extension.code),
+    "bundle.cjs": asFunction(extension.code),
     "THIRD-PARTY-LICENSES.txt": licences([...extension.moduleIds, ...(cli?.moduleIds ?? [])]),
   };
   rmSync(dist, { recursive: true, force: true });
