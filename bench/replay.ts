@@ -9,7 +9,7 @@ import type { Mode } from "../packages/permission-system/src/policy/modes.ts";
 import { workspaceOf } from "../packages/permission-system/src/policy/workspace.ts";
 
 /** In a path or a command, PROJECT stands for the project's root and /home/user for the home folder. */
-export interface RecordedCall {
+interface RecordedCall {
   tool: string;
   path?: string;
   command?: string;

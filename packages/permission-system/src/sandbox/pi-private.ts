@@ -1,4 +1,4 @@
-// The guard's one private use of Pi. test/sandbox-pi.test.ts fails when Pi changes under it.
+// The guard's one private use of Pi. test/sandbox-pi.slow.test.ts fails when Pi changes under it.
 import { ExtensionRunner, type ToolResultEvent } from "@earendil-works/pi-coding-agent";
 
 type Input = Record<string, unknown>;
