@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, renameSync, rmSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { sandbox } from "@pi-kin/testkit/vitest";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { profileOf } from "../src/sandbox/macos.ts";
 import { confinedIn, isLinux, isNested, repository, serve } from "./confined.ts";
 import { policyFile, USER_POLICY } from "./world.ts";
@@ -213,7 +213,18 @@ describe.skipIf(isNested)("a confined command", () => {
     rmSync(inside.opened.site.temp, { recursive: true });
   });
 
+  test.runIf(isLinux)("sees a toolchain in the shared temporary folder, and nothing else beside it", async () => {
+    const tools = sandbox({ "bin/tool": "", "lib/library": "", other: "" });
+    vi.stubEnv("PATH", `${tools.path("bin")}:${process.env.PATH}`);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const lines = ["bin/tool", "lib/library", "other"].map((name) => `cat ${tools.path(name)}`);
+    expect(await succeeded(await confinedIn(sandbox()), lines)).toEqual(lines.slice(0, 2));
+  });
+
   test("keeps what it puts in a package cache for later commands, and from the user", async () => {
+    // `npm test` sets this for the tests, and the scratch home's commands do not get it.
+    vi.stubEnv("npm_config_cache", undefined);
+    onTestFinished(() => void vi.unstubAllEnvs());
     const box = sandbox({ "~/.npm/old": "old" });
     const { script } = await confinedIn(box);
     const caches = [`\${npm_config_cache:-~/.npm}`, `\${PIP_CACHE_DIR:-~/.cache/pip}`];

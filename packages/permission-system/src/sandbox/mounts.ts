@@ -64,7 +64,11 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     for (const folder of shared) mounts.set(folder, ["--tmpfs"]);
     for (const folder of [realPath("/tmp"), site.temp]) mounts.set(folder, ["--bind", site.temp]);
     const programs = [...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute), ...SYSTEM_IN_RUN];
-    for (const path of [...plan.kept, ...programs].sort()) {
+    // A toolchain in a hidden folder, such as a conda environment in /tmp, cannot start without its libraries.
+    const libraries = programs
+      .filter((path) => basename(path) === "bin")
+      .flatMap((bin) => ["lib", "lib64", "libexec"].map((name) => join(dirname(bin), name)));
+    for (const path of [...plan.kept, ...programs, ...libraries].sort()) {
       const isOurs = under(site.temp, path) || mounts.has(path);
       if (!isVisible(path) && !isOurs && existsSync(path)) bind("--ro-bind", [path]);
     }
