@@ -1,7 +1,7 @@
 import { call } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { readRequest } from "../src/declarations.ts";
-import { briefOf, delegate, results, story } from "./support.ts";
+import { briefOf, delegate, results, story, subagents } from "./support.ts";
 
 test.each([
   [
@@ -58,4 +58,17 @@ test("another tool's names run what was asked for, and an unknown argument start
   const [, refused, fetched] = results(s.from("parent")[2]);
   expect(refused).toMatch(/^Unknown argument: tools\. Nothing was done\. Call again with only these: task, /);
   expect(fetched).toContain("ALPHA_ANSWER");
+});
+
+test("the guard is told a run's agent under every spelling of its id that resumes it", async () => {
+  const probe = `export default (pi) => pi.on("tool_call", ({ input }) => input.resume && void pi.events.emit(
+    "pi-kin:run-agent", { version: 1, input: input.resume, reply: (_, agent) => agent.then(console.error) }))`;
+  const again = ({ last }) => delegate("more", { resume: /id="(\w+)"/.exec(last)[1].toUpperCase() });
+  const s = await story({
+    files: { "~/probe.ts": probe },
+    extensions: [subagents, "~/probe.ts"],
+    replies: { parent: [delegate("alpha", { agent: "explore" }), again] },
+  });
+  expect((await s.print("go")).stderr).toBe("explore\n");
+  expect(s.from("alpha")).toHaveLength(2);
 });

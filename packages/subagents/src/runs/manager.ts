@@ -76,19 +76,21 @@ export class RunManager {
     return this.outbox.pending;
   }
 
-  /** By id, else the latest of that name. */
-  find(idOrName: string): RunState | undefined {
-    return this.states.get(idOrName) ?? this.runs.findLast(({ name }) => name.toLowerCase() === idOrName.toLowerCase());
-  }
-
-  /** As `find`, among the runs that `among` picks, but throws with the nearest names. */
-  get(idOrName: string, among?: (run: RunState) => boolean): RunState {
+  /** By id, else the latest of that name, among the runs that `among` picks. */
+  find(idOrName: string, among?: (run: RunState) => boolean): RunState | undefined {
     const known = this.states.get(idOrName);
     if (known && !among) return known;
     const wanted = idOrName.trim().toLowerCase();
     const runs = among ? this.runs.filter(among) : this.runs;
-    const run = runs.find(({ id }) => id === wanted) ?? runs.findLast(({ name }) => name.toLowerCase() === wanted);
+    return runs.find(({ id }) => id === wanted) ?? runs.findLast(({ name }) => name.toLowerCase() === wanted);
+  }
+
+  /** As `find`, but throws with the nearest names. */
+  get(idOrName: string, among?: (run: RunState) => boolean): RunState {
+    const run = this.find(idOrName, among);
     if (run) return run;
+    const wanted = idOrName.trim().toLowerCase();
+    const runs = among ? this.runs.filter(among) : this.runs;
     const other = this.elsewhere.find((one) => [one.run.id, one.run.name.toLowerCase()].includes(wanted));
     if (other) throw new Error(refusals.elsewhere(other.run.name, other.pid));
     const names = runs.map(({ name }) => name);
