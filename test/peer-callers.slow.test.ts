@@ -1,4 +1,5 @@
 // A published package that was written for nicobailon's pi-subagents, unchanged.
+import { setTimeout as sleep } from "node:timers/promises";
 import { assertPrefixHeld } from "@pi-kin/prompt-sections/prefix";
 import { extensionSource, scene } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
@@ -16,7 +17,11 @@ test("pi-prompt-template-model runs its delegating templates on our subagents", 
       "~/.pi/agent/prompts/lost.md": template("subagent: reviewr", "LOST"),
       "~/.pi/agent/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies\n---\nSKILL_BODY",
     },
-    model: ({ last }) => `${/CHECK \S+|SECOND|subagent \d\/2/.exec(last)?.[0] ?? "PARENT"} is answered`,
+    async model({ last }) {
+      // The package looks every 10 ms for the turn that it starts, and waits on for one that ended between two looks.
+      if (last.startsWith("[Delegated result")) await sleep(300);
+      return `${/CHECK \S+|SECOND|subagent \d\/2/.exec(last)?.[0] ?? "PARENT"} is answered`;
+    },
   });
   await piCommand(s, ["install", "npm:pi-prompt-template-model@0.12.2"]);
   const pi = s.rpc();
