@@ -67,9 +67,9 @@ export interface Questions {
   guard: { input: null; output: { path: string; family: JsonValue } };
   /** May this real path be read without anybody being asked? Only an outright denial says no. */
   "may-read": { input: string; output: Permission };
-  /** May a person or an extension start this run? It is judged as a `subagent` call with these arguments. */
+  /** May a person or an extension start this run? It is judged as a `subagent` call. A `resume` comes with its `agent`. */
   "may-start": { input: { [argument: string]: JsonValue }; output: Permission };
-  /** The agent of the run with this id or name. Null when there is no such run. */
+  /** The agent of the run that this session's model would resume by this id or name. Null when there is no such run. */
   "run-agent": { input: string; output: string | null };
   /** A child's dialog with this title is about to be shown. The guard gives a time limit in ms for its own question. */
   "child-dialog": { input: string; output: { timeout?: number } };

@@ -5,6 +5,7 @@ import { agentList } from "./agents/wording.ts";
 import { registerCommands } from "./callers/commands.ts";
 import { registerForExtensions } from "./callers/extensions.ts";
 import { addCachePoints } from "./child/cache-points.ts";
+import { isOpenToModel } from "./data/run.ts";
 import { registerTools } from "./declarations.ts";
 import { lazyImport } from "./lazy.ts";
 import { joinSession } from "./parent/lifecycle.ts";
@@ -50,7 +51,7 @@ export default async function subagents(pi: ExtensionAPI): Promise<void> {
   );
   registerCommands(pi, host);
   registerForExtensions(pi, session);
-  answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted.trim())?.agent ?? null);
+  answer(pi.events, "run-agent", (wanted) => host().manager?.find(wanted, isOpenToModel)?.agent ?? null);
 
   // The code for a run loads while the model writes its first answer. If that fails, a real call reports it.
   const stopListening = pi.on("after_provider_response", () => {

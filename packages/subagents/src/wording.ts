@@ -308,7 +308,7 @@ export const toParent = {
   note: (run: RunState, message: string): string =>
     `<subagent_note id="${run.id}" name="${asAttribute(run.name)}">\n${quoted(message)}\n</subagent_note>`,
   started: (run: RunState): string =>
-    `Started "${run.name}" (id ${run.id}) in the background.${run.status === "queued" ? ` It is queued: it ${run.activity}.` : ""} Its result will arrive as a message: do not poll for it.`,
+    `Started "${run.name}" (id ${run.id}) in the background.${run.waitsFor === "slot" ? ` It is queued: it ${run.activity}.` : ""} Its result will arrive as a message: do not poll for it.`,
   steered: (run: RunState): string => `"${run.name}" gets the message before its next turn.`,
   list: (runs: readonly RunState[]): string =>
     quoted(

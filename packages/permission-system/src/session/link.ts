@@ -58,7 +58,7 @@ export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, restrict
     const [session, context] = await started();
     // The run is not the agent's, so stopping the agent does not withdraw the question.
     const options = { signal: session.closed.signal, asker: "A command or extension" };
-    const result = await (await later()).gate(await callOf(pi, "subagent", input), session, context, options);
+    const result = await (await later()).gate({ tool: toolNamed(pi, "subagent"), input }, session, context, options);
     return result.action === "run" ? { allowed: true } : { allowed: false, reason: result.reason };
   });
 
@@ -69,9 +69,12 @@ export function answerOtherPackages(pi: ExtensionAPI, { url, sessionOf, restrict
   });
 }
 
+const toolNamed = (pi: ExtensionAPI, wanted: string): Call["tool"] =>
+  pi.getAllTools().find(({ name }) => name === wanted) ?? { name: wanted };
+
 /** A tool call with all that the judge needs to know. A `resume` names a run, and the rules name agents. */
 export async function callOf(pi: ExtensionAPI, toolName: string, input: Call["input"]): Promise<Call> {
-  const tool = pi.getAllTools().find(({ name }) => name === toolName) ?? { name: toolName };
+  const tool = toolNamed(pi, toolName);
   if (toolName !== "subagent" || typeof input.resume !== "string" || !input.resume.trim()) return { tool, input };
   const agent = await ask(pi.events, "run-agent", input.resume);
   if (agent.status === "failed") throw new Error(agent.problem);

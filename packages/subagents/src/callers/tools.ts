@@ -2,7 +2,7 @@
 
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { RunState } from "../data/run.ts";
-import { endedWell, isLive, isOpenTo, resultKey } from "../data/run.ts";
+import { endedWell, isLive, isOpenToModel, resultKey } from "../data/run.ts";
 import type { Call } from "../declarations.ts";
 import { textResult } from "../declarations.ts";
 import { start } from "../parent/delegate.ts";
@@ -15,7 +15,6 @@ import { streamProgress } from "../views/progress.ts";
 import { causes, refusals, toParent } from "../wording.ts";
 
 const WAIT_MS = 120_000;
-const isVisible = (run: RunState): boolean => isOpenTo({ kind: "model" }, run);
 
 export async function delegate(
   host: Host,
@@ -54,10 +53,10 @@ export async function getResult(
 ): Promise<AgentToolResult<unknown>> {
   const manager = managerOf(host);
   const byModel = callerOf(callId) === "model";
-  const id = args.id ? manager.get(args.id, isVisible).id : undefined;
+  const id = args.id ? manager.get(args.id, isOpenToModel).id : undefined;
   const isQuestion = ({ runId }: PendingMessage): boolean => manager.get(runId).status === "waiting";
   if (args.wait) {
-    const watched = manager.runs.filter((run) => isVisible(run) && isLive(run) && (id ?? run.id) === run.id);
+    const watched = manager.runs.filter((run) => isOpenToModel(run) && isLive(run) && (id ?? run.id) === run.id);
     const over = (): boolean =>
       watched.every((run) => !isLive(manager.get(run.id))) || (byModel && manager.pending.some(isQuestion));
     await manager.activity.waitingFor(() => manager.until(over, { signal, ms: WAIT_MS }));
@@ -66,7 +65,7 @@ export async function getResult(
   if (id) return giveToModel(manager, manager.get(id), { also: args.wait ? isQuestion : undefined });
   const { texts, details } = args.wait ? takeAll(manager, byModel) : { texts: [], details: undefined };
   const elsewhere = manager.elsewhere.map(({ run, pid }) => refusals.elsewhere(run.name, pid));
-  const runs = manager.runs.filter(isVisible);
+  const runs = manager.runs.filter(isOpenToModel);
   const list = runs.length === 0 && elsewhere.length > 0 ? [] : [toParent.list(runs)];
   const text = [...list, ...elsewhere, ...texts].join("\n\n");
   return { ...textResult(text), details, structuredContent: { id: "", status: "list", text } };
@@ -77,7 +76,7 @@ export async function steer(
   { id: callId, args }: Call<"steer_subagent">,
 ): Promise<AgentToolResult<unknown>> {
   const manager = managerOf(host);
-  const run = manager.get(args.id, isVisible);
+  const run = manager.get(args.id, isOpenToModel);
   if (args.stop) {
     await manager.stop(run.id, causes.byParent);
     const { content, details } = (callerOf(callId) === "model" ? giveToModel : giveToScript)(

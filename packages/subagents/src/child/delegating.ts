@@ -1,4 +1,5 @@
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { answer } from "@pi-kin/prompt-sections";
 import type { Channel } from "../data/protocol.ts";
 import type { Call } from "../declarations.ts";
 import type { SentRequest } from "../pi/conversation.ts";
@@ -20,4 +21,20 @@ export function delegateThrough(
     channel.report({ type: "delegate", callId, request, conversation });
     return signal ? unlessAborted(result, signal) : result;
   };
+}
+
+/** Tells this child's guard which agent a `resume` would continue. */
+export function answerRunAgent(pi: ExtensionAPI, channel: Channel): void {
+  const waiting = new Map<string, PromiseWithResolvers<string | null>>();
+  channel.onCommand((command) => {
+    if (command.type !== "agent") return;
+    waiting.get(command.run)?.resolve(command.agent);
+    waiting.delete(command.run);
+  });
+  answer(pi.events, "run-agent", (run) => {
+    const asked = waiting.get(run) ?? Promise.withResolvers();
+    waiting.set(run, asked);
+    channel.report({ type: "which-agent", run });
+    return asked.promise;
+  });
 }

@@ -6,7 +6,7 @@ import { registerTools, textResult } from "../declarations.ts";
 import { refusals, toChild } from "../wording.ts";
 import { limitTools } from "./authority.ts";
 import { addCachePoints } from "./cache-points.ts";
-import { delegateThrough } from "./delegating.ts";
+import { answerRunAgent, delegateThrough } from "./delegating.ts";
 import { lockFilesInParent } from "./file-locks.ts";
 import { keepResultsText } from "./messages.ts";
 import { obeyParentRules } from "./parent-rules.ts";
@@ -21,6 +21,7 @@ const MAX_NOTES = 20;
 /** What this extension does in a child session. It must load first, so that it refuses a call before a guard asks. */
 export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel): void {
   answer(pi.events, "identity", () => launch.identity);
+  if (launch.spec.subagents) answerRunAgent(pi, channel);
   if (launch.spec.head.kind === "own") moveToolProse(pi);
   const lastRequest = shapeRequests(pi, launch);
   shareRouting(pi, launch.spec);

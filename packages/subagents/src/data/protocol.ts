@@ -24,6 +24,8 @@ export type Command =
   | { type: "go"; messages: string[]; overBudget?: boolean }
   /** Answers `delegate`. */
   | { type: "result"; callId: string; result: AgentToolResult<unknown> }
+  /** Answers `which-agent`. */
+  | { type: "agent"; run: string; agent: string | null }
   /** Answers `check`. With a reason, the call is refused. */
   | { type: "verdict"; id: number; reason?: string }
   | { type: "abort" };
@@ -37,6 +39,8 @@ export type Report =
   | { type: "compacted"; reason: string; tokensBefore: number }
   | { type: "note"; message: string }
   | { type: "delegate"; callId: string; request: RunRequest; conversation: Conversation }
+  /** Asks for the agent of one of the runs that it has started. */
+  | { type: "which-agent"; run: string }
   /** Asks whether the parent's extensions allow a tool call. */
   | { type: "check"; id: number; call: ToolCallEvent }
   /** Asks to send its next request. */

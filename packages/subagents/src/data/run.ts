@@ -95,3 +95,5 @@ export function isOpenTo({ kind, ancestor }: Pick<Caller, "kind" | "ancestor">, 
   if (ancestor) return run.parentId === ancestor.spec.id;
   return kind === "user" || kind === "extension" || run.resultTo !== "caller";
 }
+
+export const isOpenToModel = (run: RunState): boolean => isOpenTo({ kind: "model" }, run);

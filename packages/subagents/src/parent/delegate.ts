@@ -38,7 +38,7 @@ const MCP_WAIT_MS = 15_000;
 export async function start(host: Host, asked: RunRequest, caller: Caller): Promise<RunState> {
   const { parent } = host;
   // A tool call has been through Pi's validation and the guard already.
-  const request = caller.callId ? asked : await admit(parent, asked);
+  const request = caller.callId ? asked : await admit(host, asked);
   if (!request.task.trim()) throw new Error(refusals.emptyTask);
   if (caller.resultTo !== "caller") keepSession(parent.session);
   const manager = managerOf(host);
@@ -47,9 +47,10 @@ export async function start(host: Host, asked: RunRequest, caller: Caller): Prom
     : spawn(parent, manager, request, caller);
 }
 
-async function admit({ pi }: Parent, asked: RunRequest): Promise<RunRequest> {
+async function admit(host: Host, asked: RunRequest): Promise<RunRequest> {
   const request = readRequest(asked);
-  const answer = await ask(pi.events, "may-start", request as unknown as Questions["may-start"]["input"]);
+  const judged = request.resume ? { ...request, agent: managerOf(host).get(request.resume).agent } : request;
+  const answer = await ask(host.parent.pi.events, "may-start", judged as unknown as Questions["may-start"]["input"]);
   if (answer.status === "failed") throw new Error(answer.problem);
   if (answer.status === "answered" && !answer.value.allowed) throw new Error(answer.value.reason);
   return request;

@@ -42,6 +42,8 @@ export interface AttemptOwner {
   update(change: (state: RunState) => Partial<RunState>): void;
   publish(change: RunChange): void;
   note(message: string): void;
+  /** One of the runs that this one started. */
+  descendant(idOrName: string): RunState | undefined;
   wait(id: string): Promise<RunState>;
   stop(id: string, cause: string, status?: End): Promise<void>;
   /** Ends the runs that this one started. With `onlyLive`, not those that wait for an answer. */
@@ -259,6 +261,9 @@ export class Attempt {
         break;
       case "delegate":
         void this.delegate(report);
+        break;
+      case "which-agent":
+        this.child?.send({ type: "agent", run: report.run, agent: this.owner.descendant(report.run)?.agent ?? null });
         break;
       case "turn":
         void this.awaitTurn().then(() => {

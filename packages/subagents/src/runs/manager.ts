@@ -139,6 +139,7 @@ export class RunManager {
       cache: this.activity.cache,
       budget: new Budget(plan.spec.maxCost, ancestor?.owner.budget),
       hasHistory: Boolean(plan.spec.origin) && (ancestor?.owner.hasHistory ?? !plan.spec.nested),
+      descendant: (other) => this.find(other, ({ parentId }) => parentId === id),
       wait: (other) => this.wait(other),
       stop: (other, cause) => this.stop(other, cause),
       stopDescendants: (status, onlyLive) => this.stopDescendants(id, status, onlyLive),
