@@ -120,15 +120,17 @@ export function environment({
   agents,
 }: Surroundings): string {
   const more = undeclared.slice(40).map((tool) => tool.name);
+  const [search] = commands;
+  const named = tools && search ? [...tools, "bash"] : tools;
   return paragraphs(
     [
       cwd && `Directory: ${cwd}`,
       worktree,
-      `Tools: ${tools ? tools.join(", ") || "none" : "all that are declared, except those that delegate"}`,
+      `Tools: ${named ? named.join(", ") || "none" : "all that are declared, except those that delegate"}`,
       onlyCommands && `bash runs only: ${onlyCommands.join(", ")}`,
       undeclared.length > 0 && `Also, through call_tool:\n${undeclared.slice(0, 40).map(signature).join("\n")}`,
       more.length > 0 && `and ${more.join(", ")}`,
-      commands.length > 0 && `Also bash, only to run ${commands.join(", ")}, as in ${searchExample(commands)}`,
+      search && `bash runs only ${commands.join(", ")}, as in: ${SEARCH_EXAMPLES[search]}`,
       avoidCodemode && "Reach MCP tools with call_tool, not codemode.",
       agents && `You may delegate with subagent, which waits for the result. ${agents}`,
     ],
@@ -151,14 +153,17 @@ function signature({ name, parameters }: ToolInfo): string {
   return `${name}(${list.join(", ")})`;
 }
 
-/** After the task of a fork, which on a small model otherwise makes up what a file holds. */
-export const LOOK_FIRST = "Call a tool to find out: do not guess.";
+/** A line after the task. Without it, a small model makes up what a file holds, or delegates to the agent that it is. */
+export const REMINDERS = {
+  lookFirst: "Call a tool to find out: do not guess.",
+  doItYourself: "Do it yourself, with your tools.",
+} as const;
 
 export function brief(parts: {
   history: boolean;
-  hasTools?: boolean;
   layer: string[];
   task: string;
+  reminder?: keyof typeof REMINDERS;
   schema?: object;
 }): string {
   const above = parts.history ? " The conversation above is your parent's: do not continue it." : "";
@@ -171,7 +176,7 @@ export function brief(parts: {
         orders,
         ...parts.layer,
         task,
-        parts.history && parts.hasTools && LOOK_FIRST,
+        parts.reminder && REMINDERS[parts.reminder],
         parts.schema && answerAs(parts.schema),
       ],
       "\n",

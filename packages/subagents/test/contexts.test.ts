@@ -46,7 +46,9 @@ test.each([
   }
   for (const child of [r.fork, r.usual, r.focused]) {
     expect(briefOf(child)).toContain('<active_agent name="spec"/>');
-    expect(briefOf(child)).toContain("Tools: read\nAlso, through call_tool:\ngrep(pattern: string, path?: string,");
+    expect(briefOf(child)).toContain(
+      "Tools: read, bash\nAlso, through call_tool:\ngrep(pattern: string, path?: string,",
+    );
     expect(briefOf(child)).toContain("<agent_instructions>\nROLE_TEXT\n</agent_instructions>");
   }
   expect(r.focused.system).toBe(parent.system.replace("\n\n<addendum>\nADDENDUM_TEXT\n</addendum>", ""));

@@ -3,7 +3,7 @@ import { call, extensionSource } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { LoopWatch } from "../src/child/loops.ts";
 import { onlySearches } from "../src/child/search-commands.ts";
-import { count, delegate, holds, results, story, subagents } from "./support.ts";
+import { briefOf, count, delegate, holds, results, story, subagents } from "./support.ts";
 
 const bash = (command) => call("bash", { command });
 const write = (path) => call("write", { path, content: "x" });
@@ -51,6 +51,9 @@ test("explore searches through bash under the guard's path rules, and a refusal 
     },
   });
   await s.print("go");
+  expect(briefOf(s.from("alpha")[0])).toMatch(
+    /\nTools: read, bash\n.*\nbash runs only grep, rg, find, ls, as in: grep .*\nalpha\nDo it yourself/s,
+  );
   const [found, secret, deleting, delegating] = results(s.from("alpha")[1]);
   expect(found).toContain("1:needle");
   expect(secret).toMatch(/denied/i);

@@ -35,8 +35,8 @@ test("a transcript shows the task without its brief, and each message with its s
     { from: "task", text: task },
     { from: "user", text: "early" },
   ]);
-  for (const layer of [[], ["Tools: read"]])
-    expect(toldIn(brief({ history: true, hasTools: true, layer, task }))).toEqual([{ from: "task", text: task }]);
+  for (const [reminder, ...layer] of [["lookFirst"], ["doItYourself", "Tools: read"]])
+    expect(toldIn(brief({ history: true, reminder, layer, task }))).toEqual([{ from: "task", text: task }]);
   const later = [toChild.looping, toChild.steer("one\n\ntwo"), toChild.steer("three", "user")];
   expect(toldIn(toChild.later(later.join("\n\n")))).toEqual([
     { from: "notice", text: toChild.looping },

@@ -13,7 +13,7 @@ import type { Worktree } from "../data/worktree.ts";
 import { openingText, prefixFor } from "../pi/system-text.ts";
 import type { Settings } from "../settings.ts";
 import { DEFAULTS } from "../settings.ts";
-import type { AgentLayer } from "../wording.ts";
+import type { AgentLayer, REMINDERS } from "../wording.ts";
 import { agentSections, bareLayer, brief, environment } from "../wording.ts";
 import { aboutWorktree } from "../worktrees/wording.ts";
 import type { Choices } from "./choices.ts";
@@ -111,9 +111,9 @@ export function resolve(input: ResolveInput): Resolved {
     origin: context.history ? originOf(snapshot, settings, onParentHead) : undefined,
     brief: brief({
       history: context.history,
-      hasTools: grantedNames.length > 0 && !input.isAside,
       layer: places.brief,
       task: request.task,
+      reminder: grantedNames.length > 0 && !input.isAside ? reminderFor(context, agent, subagents) : undefined,
       schema: request.schema,
     }),
     grant: granted.grant,
@@ -152,6 +152,16 @@ export function resolve(input: ResolveInput): Resolved {
   };
   const prefix = onParentHead ? prefixFor(context, snapshot.request, snapshot.prompt) : undefined;
   return { spec: above ? nestedIn(above, spec) : spec, prefix };
+}
+
+function reminderFor(
+  { history, role }: Context,
+  agent: Agent | undefined,
+  subagents: Spec["subagents"],
+): keyof typeof REMINDERS | undefined {
+  if (history) return "lookFirst";
+  // On its parent's head it still sees the `subagent` tool, and its own name among the agents.
+  return agent && role === "brief" && !subagents ? "doItYourself" : undefined;
 }
 
 function originOf(

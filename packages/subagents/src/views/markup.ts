@@ -1,7 +1,7 @@
 // Takes what was written for a model and leaves what a person should read. A child's own text cannot hold our tags.
 
 import type { RunState } from "../data/run.ts";
-import { LOOK_FIRST, quoted, toChild } from "../wording.ts";
+import { quoted, REMINDERS, toChild } from "../wording.ts";
 
 export interface Report {
   kind: "result" | "note";
@@ -35,6 +35,9 @@ const SENDERS = { user: toChild.steer("", "user"), parent: toChild.steer("") };
 
 export const withoutMessageTags = (text: string): string => text.replace(/^<\/?subagent_message>$/gm, "").trim();
 
+const withoutReminder = (task: string): string =>
+  Object.values(REMINDERS).reduce((text, line) => text.replace(`\n${line}`, ""), task);
+
 /** The task in a brief and each message after it, or the messages that came together later. */
 export function toldIn(content: string): Told[] {
   const brief = /^<subagent_brief>\n.*(?:\n<active_agent[\s\S]*?>|[\s\S]*?)\nTask:\n([\s\S]*)\n<\/subagent_brief>/.exec(
@@ -47,5 +50,5 @@ export function toldIn(content: string): Told[] {
       const from = (["user", "parent"] as const).find((sender) => text.startsWith(SENDERS[sender]));
       return from ? { from, text: text.slice(SENDERS[from].length) } : { from: "notice", text };
     });
-  return brief ? [{ from: "task", text: brief[1]?.replace(`\n${LOOK_FIRST}`, "") ?? "" }, ...messages] : messages;
+  return brief ? [{ from: "task", text: withoutReminder(brief[1] ?? "") }, ...messages] : messages;
 }
