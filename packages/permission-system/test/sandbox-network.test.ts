@@ -34,6 +34,11 @@ describe.skipIf(isNested)("a confined command", () => {
     expect((await run(local(named))).output).toBe("served");
     expect((await script(local(named))).failed).toBe(true);
     expect([closed.hits, asked]).toEqual([[], [`localhost:${named.port}`]]);
+
+    // Once the user's server has stopped, its port is free for the command's own.
+    listed.server.close();
+    const listen = `python3 -c 'import socket; socket.create_server(("127.0.0.1", ${listed.port}))' 2>/dev/null`;
+    expect((await script(`for _ in $(seq 100); do ${listen} && exit; sleep 0.1; done; false`)).failed).toBe(false);
   });
 
   test("starts a server that later commands use and stop", async () => {
@@ -43,11 +48,12 @@ describe.skipIf(isNested)("a confined command", () => {
       'const s = require("http").createServer((_, r) => r.end("own")).listen(0, "127.0.0.1", () => console.log(String(s.address().port)))';
     const { output: port } = await script(`node -e '${server}' ${name} > port 2>&1 & echo $! > pid
       until [ -s port ]; do sleep 0.05; done; cat port`);
-    expect((await run(`curl -s localhost:${port}`)).output).toBe("own");
+    // In a script: a command that names the port would be relayed to whoever has that number outside.
+    expect((await script(`curl -s localhost:${port}`)).output).toBe("own");
     const { output: pid } = await run(isLinux ? `pgrep -f ${name}` : "cat pid");
     expect(pid).toMatch(/^\d+$/);
     expect((await run(`kill ${pid}`)).failed).toBe(false);
-    expect((await run(`sleep 0.2; curl -s localhost:${port}`)).failed).toBe(true);
+    expect((await script(`while curl -s localhost:${port}; do sleep 0.05; done`)).failed).toBe(false);
     expect(asked).toEqual([]);
   });
 

@@ -108,11 +108,11 @@ export async function startLinux(site: Site): Promise<Backend> {
     },
     async forward(patterns, connect) {
       const wanted = (port: number): boolean => patterns.some((pattern) => matchesPattern(pattern, `${port}`));
-      for (const [port, { stop }] of relays) if (port !== PROXY_PORT && !wanted(port)) stop();
       // The kernel takes milliseconds to list the ports.
-      if (patterns.length === 0) return;
-      const taken = listeningPorts(pid);
-      const ports = listeningPorts("self").filter((port) => wanted(port) && !taken.includes(port));
+      const served = patterns.length > 0 ? listeningPorts("self").filter(wanted) : [];
+      for (const [port, { stop }] of relays) if (port !== PROXY_PORT && !served.includes(port)) stop();
+      const taken = served.length > 0 ? listeningPorts(pid) : [];
+      const ports = served.filter((port) => !taken.includes(port));
       await Promise.allSettled(ports.map((port) => relay(port, (client) => connect(client, port))));
     },
   };
