@@ -12,9 +12,9 @@ const ESCAPE = "node -e 'fs.writeFileSync(os.homedir() + `/escaped`, ``)'";
 const footer = (pi) => pi.events.findLast(({ method }) => method === "setStatus")?.statusText;
 const processes = () => execFileSync("ps", ["-axww", "-o", "command"], { encoding: "utf8" });
 
-/** A process that leaves its group, and can be told by its argument. */
+/** A process that leaves its group, and can be told by its argument. On Linux it drops its environment, as nginx does. */
 const daemon = (name) =>
-  `node -e 'child_process.spawn("node", ["-e", "setInterval(Date, 1e3)", process.env.NAME], { detached: true, stdio: "ignore" }).unref()'`.replace(
+  `node -e 'child_process.spawn(process.execPath, ["-e", "setInterval(Date, 1e3)", process.env.NAME], { detached: true, stdio: "ignore", env: ${isLinux ? "{}" : "process.env"} }).unref()'`.replace(
     /^/,
     `NAME=${name} `,
   );
@@ -138,7 +138,7 @@ describe.skipIf(isNested)("in sandbox mode", () => {
       args,
       model: inTurn(
         bash(daemon(left)),
-        bash(`${daemon(timed)}; echo started; sleep 50`, { timeout: 3 }),
+        bash(`${daemon(timed)}; echo started; sleep 50`, { timeout: 8 }),
         bash(`${daemon(stopped)}; sleep 50`),
       ),
     });

@@ -1,6 +1,6 @@
 // Wraps one command, and looks after it when it has ended.
 import { execFile } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Client } from "./connections.ts";
@@ -28,7 +28,8 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
   const context = request.context();
   const plan = await sandbox.plan(context, named);
 
-  const mark = `${basename(site.folder)}-${randomUUID().slice(0, 8)}`;
+  const id = randomInt(2 ** 47, 2 ** 48);
+  const mark = `${basename(site.folder)}-${id}`;
   const files = ["sh", "state", "done"].map((end) => join(site.folder, `${mark}.${end}`));
   const [script = "", state = "", done = ""] = files;
   const { prefix, setup, restore } = await backend.wrap(plan);
@@ -42,6 +43,7 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
     ...setup,
     // If the command is killed, bash would print this whole line.
     "cd -P . && exec 9>&2 2>/dev/null",
+    `ulimit -S -x ${id}`,
     `2>&9 9>&- ${prefix} ${quoted(request.shell, "-c", command)}`,
     `status=$?; : > ${quoted(done)}; exit $status`,
   ];
@@ -53,7 +55,8 @@ export async function confine(sandbox: Sandbox, request: Request): Promise<Confi
     async finish(output, failed) {
       const refusedHosts = endConnections();
       const wasKilled = failed && (!existsSync(done) || /^Command (aborted|timed out)/m.test(output));
-      if (wasKilled) await new Promise((ended) => execFile("/bin/sh", ["-c", killMarked(mark)], { env: {} }, ended));
+      if (wasKilled)
+        await new Promise((ended) => execFile("/bin/sh", ["-c", killMarked(mark, id)], { env: {} }, ended));
       // A tool that runs commands in the background may not have started this one yet.
       if (wasKilled || existsSync(done)) for (const file of files) rmSync(file, { force: true });
       return explainRefusals({ output, failed, refusedHosts, undone: restore() }, plan, site, named);

@@ -45,11 +45,15 @@ export function scopeOf({ workspace, identity, shared }: Owner): Scope {
   };
 }
 
-/** A line of shell that kills every process whose mark starts so, also one that has left its process group. */
-export function killMarked(mark: string): string {
+/**
+ * A line of shell that kills every process whose mark starts so, also one that has left its process group. On Linux,
+ * a limit of `locks` file locks marks one too. The kernel ignores that limit, and it outlasts a cleared environment.
+ */
+export function killMarked(mark: string, locks?: number): string {
+  const byLimit = locks ? `-e 'Max file locks  *${locks} ' /proc/[0-9]*/limits` : "";
   const pids =
     process.platform === "linux"
-      ? `grep -lsz '^${MARK}=${mark}' /proc/[0-9]*/environ | cut -d/ -f3`
+      ? `grep -lsz -e '^${MARK}=${mark}' ${byLimit} /proc/[0-9]*/environ | cut -d/ -f3`
       : `ps -Eww -ax -o pid=,command= | awk '/ ${MARK}[=]${mark}/ { print $1 }'`;
   return `for round in 1 2 3; do pids=$(${pids}); [ -n "$pids" ] || break; kill -9 $pids; done`;
 }
