@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { sandbox } from "@pi-kin/testkit/vitest";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { profileOf } from "../src/sandbox/macos.ts";
-import { confinedIn, isLinux, isNested, repository, serve } from "./confined.ts";
+import { confinedIn, GIT_USER, isLinux, isNested, repository, serve } from "./confined.ts";
 import { policyFile, USER_POLICY } from "./world.ts";
 
 /** A script that prints the attempts that succeed. */
@@ -40,6 +40,7 @@ describe.skipIf(isNested)("a confined command", () => {
       "echo t > $TMPDIR/t",
       "echo d > ~/data/d",
       "touch docs/y.md",
+      "touch sub/b && git add sub/b && git mv sub/b docs/b",
     ];
     const refused = [
       ...["~/other/x", "~/new", "~/.bashrc", "~/.gitconfig", "~/.pi/agent/settings.json", "docs/frozen/x.md"],
@@ -187,17 +188,42 @@ describe.skipIf(isNested)("a confined command", () => {
   });
 
   test("in a worktree commits there, and cannot touch the main checkout", async () => {
-    const box = repository({ "a.txt": "a" });
+    const box = repository(
+      { "a.txt": "a", linked: { symlink: "../other" } },
+      {
+        "~/other/x": "",
+        ".git/modules/lib/config": "",
+        [USER_POLICY]: policyFile({}, { sandbox: { writable: ["linked", "data", "~/project"] } }),
+      },
+    );
     const worktree = box.path("~/.pi/agent/pi-kin/worktrees/one");
     box.git("worktree", "add", "-qb", "side", worktree);
     const inside = await confinedIn(box, { cwd: worktree, identity: { worktree } });
     const commit = "echo b > a.txt && git commit -qam second";
     const main = ["a.txt", ".git/HEAD", ".git/index", ".git/config", ".git/hooks/x", ".git/worktrees/one/commondir"];
-    const refused = [...main.map((name) => box.path(name)), ".git"].map((path) => `echo x >> ${path}`);
+    const more = [".git/modules/lib/config", "data/x", "~/other/x"];
+    const refused = [...[...main, ...more].map((name) => box.path(name)), ".git"].map((path) => `echo x >> ${path}`);
     expect(await succeeded(inside, [commit, ...refused])).toEqual([commit]);
     expect(box.git("show", "side:a.txt")).toBe("b");
     await inside.opened.close();
-    rmSync(inside.opened.site.temp, { recursive: true });
+    rmSync(inside.opened.site.temp, { recursive: true, force: true });
+  });
+
+  test("works in the worktrees that it made, and leaves the user's alone", async () => {
+    const box = repository({ ".gitignore": "inner\n" });
+    box.git("worktree", "add", "-q", box.path("~/users"));
+    const inside = await confinedIn(box);
+    const passing = ["$TMPDIR/base", ...(isLinux ? [`/tmp/base-${process.pid}`] : [])];
+    await inside.script(["inner", ...passing].map((path) => `git worktree add -q ${path}`).join("\n"));
+    const allowed = [
+      ...["inner", ...passing].map((path) => `git -C ${path} commit --allow-empty -m x`),
+      ...passing.map((path) => `git worktree remove ${path}`),
+    ];
+    const refused = [
+      "inner/.git",
+      ...["inner/commondir", "inner/gitdir", "users/HEAD"].map((end) => `.git/worktrees/${end}`),
+    ];
+    expect(await succeeded(inside, [...allowed, ...refused.map((path) => `echo x >> ${path}`)])).toEqual(allowed);
   });
 
   test("of a read-only child runs, and leaves the project as it was", async () => {
@@ -210,7 +236,7 @@ describe.skipIf(isNested)("a confined command", () => {
     expect((await inside.run("echo b > a.txt")).note).toContain("This agent cannot change the project");
     expect([box.git("status", "-s"), box.git("rev-list", "--count", "HEAD")]).toEqual(["?? .env", "1"]);
     await inside.opened.close();
-    rmSync(inside.opened.site.temp, { recursive: true });
+    rmSync(inside.opened.site.temp, { recursive: true, force: true });
   });
 
   test.runIf(isLinux)("sees a toolchain in the shared temporary folder, and nothing else beside it", async () => {
@@ -233,12 +259,36 @@ describe.skipIf(isNested)("a confined command", () => {
     expect([text(box, "~/.npm/old"), existsSync(box.path("~/.cache"))]).toEqual(["old", false]);
   });
 
+  test("really writes to a listed folder and to its repository, where they lie in a package cache", async () => {
+    const box = sandbox({ ...GIT_USER, [USER_POLICY]: policyFile({}, { sandbox: { writable: ["~/.cache/models"] } }) });
+    const [main, worktree] = [box.path("~/go/src/app"), box.path("~/tree")];
+    box.git("init", "-q", main);
+    box.git("-C", main, "commit", "-qm", "first", "--allow-empty");
+    box.git("-C", main, "worktree", "add", "-qb", "side", worktree);
+    box.write({ "~/.cache/models/own/.claude/settings.json": "" });
+    const inside = await confinedIn({ ...box, project: worktree });
+    const allowed = ["echo kept > ~/.cache/models/a", "git commit --allow-empty -m second"];
+    const refused = [
+      `echo x >> ${main}/.git/config`,
+      "mv ~/.cache/models/own ~/.cache/models/moved",
+      "ls $TMPDIR/../pi-relay-*",
+    ];
+    expect(await succeeded(inside, [...allowed, ...refused])).toEqual(allowed);
+    await inside.opened.close();
+    expect(box.git("-C", main, "log", "--format=%s", "side")).toBe("second\nfirst");
+    expect(text(box, "~/.cache/models/a")).toBe("kept\n");
+  });
+
   test("reaches its own Unix sockets, and none of the user's", async () => {
     const box = sandbox();
     const elsewhere = sandbox();
     mkdirSync(box.path("~/.tool"));
     const paths = [box.path("~/.tool/a.sock"), box.path("b.sock"), elsewhere.path("c.sock")];
     const servers = await Promise.all(paths.map(serve));
+    // As for a container's socket, the kernel's list does not have this path.
+    renameSync(paths[1], box.path("unlisted.sock"));
+    paths.push(box.path("unlisted.sock"));
+    servers.push(await serve(paths[1]));
     const inside = await confinedIn(box);
     const get = (path) => `curl -sf --noproxy '*' --unix-socket ${path} http://localhost/`;
     const own = isLinux ? "own.sock" : "$TMPDIR/own.sock";
@@ -246,6 +296,11 @@ describe.skipIf(isNested)("a confined command", () => {
       until [ -S ${own} ]; do sleep 0.05; done`);
     expect(await succeeded(inside, [...paths, own].map(get))).toEqual([get(own)]);
     expect(servers.flatMap(({ hits }) => hits)).toEqual([]);
+
+    // A server that was killed leaves its socket, and removes it when it starts again.
+    const left = own.replace("own", "left");
+    await inside.script(`python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])' ${left}`);
+    expect(await inside.script(`rm ${left}`)).toMatchObject({ failed: false });
   });
 
   test("that never ran leaves no temporary folder, in a child too", async () => {

@@ -55,10 +55,6 @@ export function withGitSettings(values: Record<string, string>): string {
 export function repositoryOf(checkout: string): Repository | undefined {
   const marker = join(checkout, ".git");
   if (isFolder(marker)) return realPath(marker) === marker ? { own: marker, common: marker } : undefined;
-  const pointer = (base: string, file: string, line: RegExp): string | undefined => {
-    const target = statOf(file)?.isFile() ? line.exec(readText(file) ?? "")?.[1] : undefined;
-    return target && realPath(resolve(base, target.trim()));
-  };
   const own = pointer(checkout, marker, /^gitdir:(.+)/);
   if (!own || under(checkout, own)) return undefined;
   const common = dirname(dirname(own));
@@ -67,23 +63,50 @@ export function repositoryOf(checkout: string): Repository | undefined {
   return pointer(own, join(own, "config"), /^\s*worktree = (.+)/m) === checkout ? { own, common: own } : undefined;
 }
 
+function pointer(base: string, file: string, line: RegExp): string | undefined {
+  const target = statOf(file)?.isFile() ? line.exec(readText(file) ?? "")?.[1] : undefined;
+  return target && realPath(resolve(base, target.trim()));
+}
+
+interface Places {
+  checkout: string;
+  temp: string;
+}
+
 /** The paths in and below a git folder that must not change. Some do not exist, and must not appear. */
-export function controlsOf({ own, common }: Repository): string[] {
+export function controlsOf({ own, common }: Repository, places: Places): string[] {
+  try {
+    mkdirSync(join(common, "hooks"), { recursive: true });
+  } catch {
+    // The repository is read-only.
+  }
+  const others = foldersIn(join(common, "worktrees")).filter((folder) => folder !== own);
+  const linked =
+    own === common ? [] : ["HEAD", "index", "config.worktree", "modules"].map((name) => join(common, name));
+  return [
+    ...["config", "hooks", "commondir"].map((name) => join(common, name)),
+    ...linked.filter(existsSync),
+    ...worktreeControls({ own, common }, places),
+    ...others.flatMap((folder) => {
+      const marker = pointer(folder, join(folder, "gitdir"), /(.+)/) ?? "/";
+      // One in the private temporary folder, which is /tmp on Linux, ends with the session.
+      if (under(places.temp, marker) || (under("/tmp", marker) && !existsSync(marker))) return [];
+      return under(places.checkout, marker) ? worktreeControls({ own: folder, common }, places) : [folder];
+    }),
+  ];
+}
+
+function worktreeControls({ own, common }: Repository, places: Places): string[] {
   // An empty one means nothing to git, and gives the sandbox something to make read-only.
   const perWorktree = join(own, "config.worktree");
   try {
-    mkdirSync(join(common, "hooks"), { recursive: true });
     if (/worktreeConfig/i.test(readText(join(common, "config")) ?? "")) writeFileSync(perWorktree, "", { flag: "wx" });
   } catch {
     // It is there, or the repository is read-only.
   }
-  const others = foldersIn(join(common, "worktrees")).filter((folder) => folder !== own);
-  const linked = own === common ? [] : ["HEAD", "index", "config.worktree"].map((name) => join(common, name));
   return [
-    ...["config", "hooks", "commondir"].map((name) => join(common, name)),
-    ...[perWorktree, join(own, "commondir"), join(own, "gitdir"), ...linked].filter(existsSync),
-    ...others,
-    ...submodulesIn(join(own, "modules")).flatMap((folder) => controlsOf({ own: folder, common: folder })),
+    ...[perWorktree, join(own, "commondir"), join(own, "gitdir")].filter(existsSync),
+    ...submodulesIn(join(own, "modules")).flatMap((folder) => controlsOf({ own: folder, common: folder }, places)),
   ];
 }
 

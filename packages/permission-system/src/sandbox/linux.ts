@@ -27,9 +27,13 @@ export async function startLinux(site: Site): Promise<Backend> {
   const refused = (error: Error & { stderr?: string }): never => {
     throw new Error(`${(error.stderr || error.message).trim().replace(/\.?$/, ".")} ${USER_NAMESPACES}`);
   };
-  const { holder, pid, layered } = await startHolder(bwrap, site, site.caches)
+  // A socket's path has about 100 bytes, which rules out the sandbox's own folder. No command sees this one.
+  const sockets = mkdtempSync(join(dirname(site.temp), "pi-relay-"));
+  site.atExit(`rm -rf ${quoted(sockets)}`);
+  const unlayered = join(sockets, "unlayered");
+  const { holder, pid, layered } = await startHolder(bwrap, site, site.caches, unlayered)
     // Overlays need bubblewrap 0.11, and a file system that takes them.
-    .catch(() => startHolder(bwrap, site, []))
+    .catch(() => startHolder(bwrap, site, [], unlayered))
     .catch(refused);
   const enter = ["-t", pid, "-U", "-n", "-p", "--preserve-credentials"];
   const base = ["--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"];
@@ -48,9 +52,6 @@ export async function startLinux(site: Site): Promise<Backend> {
     return promisify(execFile)("/bin/sh", ["-c", `${prefix} /bin/sh -c :`], { cwd: "/", env: {} }).finally(release);
   }
 
-  // A socket's path has about 100 bytes, which rules out the sandbox's own folder.
-  const sockets = mkdtempSync(join(dirname(site.temp), "pi-relay-"));
-  site.atExit(`rm -rf ${quoted(sockets)}`);
   const relays = new Map<number, { ready: Promise<unknown>; stop(): void }>();
   let count = 0;
   /** Listens on a port inside, and hands each connection to `accept`. */
@@ -86,7 +87,7 @@ export async function startLinux(site: Site): Promise<Backend> {
   }
   const overlay = ["--overlay-src", site.checkout, "--tmp-overlay", site.checkout];
   const canDiscard = site.readOnly && Boolean(await run(overlay).catch(() => false));
-  const mounts = createMounts(site, { pid, canDiscard });
+  const mounts = createMounts(site, { pid, canDiscard, layered, unlayered });
   return {
     name: "bubblewrap",
     proxyPort: PROXY_PORT,
@@ -122,11 +123,12 @@ async function startHolder(
   bwrap: string,
   { folder }: Site,
   layered: string[],
+  unlayered: string,
 ): Promise<{ holder: ChildProcess; pid: string; layered: string[] }> {
   const overlays = layered.flatMap((cache, index) => {
     const layers = ["upper", "work"].map((name) => join(folder, `${name}-${index}`));
     for (const layer of layers) mkdirSync(layer, { recursive: true });
-    return ["--overlay-src", cache, "--overlay", ...layers, cache];
+    return ["--bind", cache, join(unlayered, cache), "--overlay-src", cache, "--overlay", ...layers, cache];
   });
   const args = [
     ...["--unshare-user", "--unshare-net", "--unshare-ipc", "--unshare-pid", "--die-with-parent", "--info-fd", "1"],

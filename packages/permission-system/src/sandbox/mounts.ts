@@ -1,6 +1,8 @@
 // A plan as bubblewrap's mounts.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
+import { connect } from "node:net";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { realPath } from "@pi-kin/prompt-sections/project";
 import { statOf, under } from "../disk/paths.ts";
@@ -19,6 +21,9 @@ const SYSTEM_IN_RUN = ["/run/current-system", "/run/opengl-driver"];
 interface Holder {
   pid: string;
   canDiscard: boolean;
+  layered: string[];
+  /** Below this folder the holder has each of those caches, by its whole path, without the layer. */
+  unlayered: string;
 }
 
 type Mounts = Omit<Wrapping, "prefix"> & { args: string[] };
@@ -48,11 +53,24 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     }
   }
 
+  /** The kernel lists neither a container's socket nor one that a dead server left, which its next start removes. */
+  const served = new Map<string, Promise<boolean>>();
+  function isServed(path: string): Promise<boolean> {
+    const key = `${statOf(path)?.ctimeMs} ${path}`;
+    const answer = served.get(key) ?? refusesConnections(path).then((refuses) => !refuses);
+    served.set(key, answer);
+    return answer;
+  }
+
   return async (plan) => {
     /** By the path inside. A later one takes the place of an earlier one. */
     const mounts = new Map<string, string[]>();
+    // What is written to these must last, so it may not go to a cache's layer.
+    const inCaches = plan.writable.filter((path) => holder.layered.some((cache) => under(cache, path)));
+    const sourceOf = (path: string): string =>
+      inCaches.some((top) => under(top, path)) ? join(holder.unlayered, path) : path;
     const bind = (how: string, paths: string[]): void => {
-      for (const path of paths) mounts.set(path, [how, path]);
+      for (const path of paths) mounts.set(path, [how, sourceOf(path)]);
     };
     const nearest = (path: string): string[] | undefined =>
       mounts.get(path) ?? (dirname(path) === path ? undefined : nearest(dirname(path)));
@@ -73,7 +91,6 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
       if (!isVisible(path) && !isOurs && existsSync(path)) bind("--ro-bind", [path]);
     }
     bind("--bind", [...plan.caches, ...plan.writable]);
-    bind("--bind-try", plan.pinned);
     if (holder.canDiscard)
       for (const path of plan.discarded) mounts.set(path, ["--overlay-src", path, "--tmp-overlay"]);
 
@@ -89,10 +106,10 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     }
 
     const own = socketsOf(holder.pid).map((path) => basename(path));
-    const sockets = [
-      ...socketsOf("self").filter(isAbsolute),
-      ...plan.sockets.filter((s) => !own.includes(basename(s))),
-    ];
+    const sockets = socketsOf("self").filter(isAbsolute);
+    for (const path of plan.sockets.filter((path) => !own.includes(basename(path)) && !sockets.includes(path))) {
+      if (!plan.writable.some((top) => under(top, path)) || (await isServed(path))) sockets.push(path);
+    }
     const hidden = [...plan.hidden, ...sockets.map(realPath)].sort().filter(isVisible);
     for (const path of hidden) {
       const stats = statOf(path);
@@ -101,7 +118,7 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     const { exclude, setup } = await standIns.forGit(hidden);
     if (exclude) mounts.set(exclude.path, ["--ro-bind", exclude.source]);
 
-    if (mounts.size > MAX_MOUNTS) {
+    if (mounts.size + plan.pinned.length > MAX_MOUNTS) {
       throw new Error(
         `over ${MAX_MOUNTS} files would have to be hidden. A path rule can allow those that are no secrets`,
       );
@@ -109,7 +126,9 @@ export function createMounts(site: Site, holder: Holder): (plan: Plan) => Promis
     const ordered = [...mounts].filter(([path]) => !hidden.some((top) => top !== path && under(top, path)));
     ordered.sort(([a], [b]) => a.length - b.length);
     const restore = (): string[] => [...unmounted].flatMap(([path, link]) => (putBack(path, link) ? [path] : []));
-    return { args: ordered.flatMap(([path, how]) => [...how, path]), setup, restore };
+    // A mount point cannot be renamed even when a later mount covers it, and then files can still move in and out.
+    const pins = plan.pinned.map(sourceOf).flatMap((path) => ["--ro-bind-try", path, path]);
+    return { args: [...pins, ...ordered.flatMap(([path, how]) => [...how, path])], setup, restore };
   };
 }
 
@@ -120,6 +139,15 @@ function putBack(path: string, link: string | undefined): boolean {
   if (stats) renameSync(path, `${path}.refused-${randomUUID().slice(0, 8)}`);
   if (link !== undefined) symlinkSync(link, path);
   return true;
+}
+
+async function refusesConnections(path: string): Promise<boolean> {
+  // A longer path would be cut short, and name something else.
+  if (Buffer.byteLength(path) > 107) return false;
+  const socket = connect(path);
+  const error = await once(socket, "connect").catch((error) => error);
+  socket.destroy();
+  return error.code === "ECONNREFUSED";
 }
 
 /** The paths of the Unix sockets that are bound in a process's network. */

@@ -48,14 +48,16 @@ export interface Named {
 
 export function writableFolders({ workspace, policy }: JudgeContext, { checkout, temp, readOnly }: Scope): string[] {
   const { home, startedIn, project } = workspace;
+  // A read-only child and a worktree child must leave these as they are.
+  const closed = readOnly || checkout !== project.checkout ? [project.root, project.checkout] : [];
   return (
     [...policy.sandbox.writable, ...policy.workingFolders]
       .map((path) => resolve(startedIn, formsOf(path.trim().replace(/\/\*+$/, ""), home)[0] ?? path))
       // A command could turn one in the project into a link to anywhere.
-      .filter((path) => !isInside(checkout, path))
+      .filter((path) => ![checkout, ...closed].some((top) => isInside(top, path)))
       .map(realPath)
       .filter((path) => !isProtected(workspace, path) && !isInside(path, dirname(temp)))
-      .filter((path) => !readOnly || !(isInside(path, project.root) || isInside(project.root, path)))
+      .filter((path) => !closed.some((top) => isInside(path, top) || isInside(top, path)))
   );
 }
 
@@ -91,9 +93,9 @@ export async function planFor(
     workspace.agentDir,
     ...context.policy.files.filter(existsSync),
     ...(await gitSettings(checkout, workspace.home)).controls,
-    ...(repository && !scope.readOnly ? controlsOf(repository) : []),
+    ...(repository && !scope.readOnly ? controlsOf(repository, scope) : []),
     ...pathsOf("repository").filter((path) => !isFolder(path)),
-    ...nested.filter(isFolder).flatMap((folder) => controlsOf({ own: folder, common: folder })),
+    ...nested.filter(isFolder).flatMap((folder) => controlsOf({ own: folder, common: folder }, scope)),
   ]
     .flatMap((path) => [path, realPath(path)])
     .filter(isWritable);
