@@ -14,12 +14,11 @@ const templates = [...TEMPLATES, ...(folder ? readdirSync(folder).map((name) => 
 const SCHEMA = { type: "object", properties: { lines: { type: "number" } }, required: ["lines"] };
 
 /** Pairs of requests, of which the second should reuse the first. */
-async function capture(thinks, id) {
+async function capture(thinks, upstream) {
   const says = (...calls) => ({ reasoning: thinks ? "This comes next." : undefined, calls });
   const read = () => says(call("read", { path: "notes.txt" }));
   const s = await story({
-    modelConfig: { id },
-    settings: { defaultModel: id },
+    upstream,
     files: { "notes.txt": "The cache holds what a request starts with.\n".repeat(200) },
     replies: {
       parent: [
@@ -48,29 +47,25 @@ async function capture(thinks, id) {
   };
 }
 
-test.skipIf(!program)("every template accepts what children send, and keeps what they sent before", async () => {
-  const sessions = new Map();
-  const problems = [];
-  for (const template of templates) {
-    // What a child sends depends on the model's id for two families, so a template's file should be named for its model.
-    const id = /qwen3\.\d|gpt-oss/i.exec(template)?.[0] ?? "main";
-    if (!sessions.has(id))
-      sessions.set(id, { "with reasoning": await capture(true, id), "without reasoning": await capture(false, id) });
+// The model's id is "main", so only the server can say what its template does.
+test.skipIf(!program).for(templates)(
+  "%s accepts what children send, and keeps what they sent before",
+  async (template) => {
     const llama = await startLlama(program, template);
     onTestFinished(() => llama.stop());
     const render = async ({ body }) =>
       (await fetch(`${llama.url}/apply-template`, { method: "POST", body: JSON.stringify(body) })).json();
-    for (const [kind, pairs] of Object.entries(sessions.get(id))) {
-      for (const [name, pair] of Object.entries(pairs)) {
+    const problems = [];
+    for (const kind of ["with reasoning", "without reasoning"]) {
+      for (const [name, pair] of Object.entries(await capture(kind === "with reasoning", llama.url))) {
         const [before, after] = await Promise.all(pair.map(render));
         const error = before.error ?? after.error;
         const lost = error ? 0 : before.prompt.length - sharedLength(before.prompt, after.prompt);
-        if (error) problems.push(`${template} refuses ${name}, ${kind}: ${error.message.slice(-100)}`);
+        if (error) problems.push(`refuses ${name}, ${kind}: ${error.message.slice(-100)}`);
         // The opening of the reply, which ends each prompt, may differ.
-        if (lost > 100) problems.push(`${template} loses ${lost} characters at ${name}, ${kind}`);
+        if (lost > 100) problems.push(`loses ${lost} characters at ${name}, ${kind}`);
       }
     }
-    await llama.stop();
-  }
-  expect(problems).toEqual([]);
-});
+    expect(problems).toEqual([]);
+  },
+);

@@ -18,7 +18,7 @@ test("llama.cpp gets one tiny request before the parent's return, only where it 
   });
   expect(await s.print("go")).toEqual({ code: 0, stdout: "Back.\n", stderr: "" });
   expect(s.requests.filter(isTiny).map(({ index }) => index)).toEqual([s.from("beta")[0].index + 1]);
-  expect(s.lookups).toEqual(["/v1/models"]);
+  expect(s.lookups.filter((path) => path !== "/props")).toEqual(["/v1/models"]);
 });
 
 test("vLLM runs children at once, and gets no tiny request", async () => {

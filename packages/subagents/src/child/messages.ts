@@ -14,7 +14,7 @@ import { BRIEF, PARENT_MESSAGE, quoted, toChild } from "../wording.ts";
 export type Form = "own-turn" | "added-call" | "later";
 
 /** The same messages give the same result, so each request of a child extends the one before. */
-export function withMessagesPlaced(messages: AgentMessage[], modelId: string): AgentMessage[] {
+export function withMessagesPlaced(messages: AgentMessage[], modelId: string, family?: string): AgentMessage[] {
   const placed: AgentMessage[] = [];
   for (const message of messages) {
     const isOurs = message.role === "custom" && [BRIEF, PARENT_MESSAGE].includes(message.customType);
@@ -24,13 +24,13 @@ export function withMessagesPlaced(messages: AgentMessage[], modelId: string): A
     const text = isOurs ? contentText(message.content) : "";
     if (form === "own-turn") addUserMessage(placed, text);
     else if (form === "added-call") addCall(placed, "subagent", { task: toChild.briefFollows }, text);
-    else if (form === "later") addLaterMessage(placed, text, modelId);
+    else if (form === "later") addLaterMessage(placed, text, modelId, family);
     else placed.push(message);
   }
   return placed;
 }
 
-function addLaterMessage(placed: AgentMessage[], text: string, modelId: string): void {
+function addLaterMessage(placed: AgentMessage[], text: string, modelId: string, family?: string): void {
   const last = placed.findLast(isSent);
   // An answer replaces the placeholder result of `ask_parent`. Asking ends the run, so no request has held that.
   const question =
@@ -41,7 +41,7 @@ function addLaterMessage(placed: AgentMessage[], text: string, modelId: string):
   // Behind a virtual model, only a reply names the real one.
   const reply = placed.findLast((message) => message.role === "assistant" && message.provider !== "pi-kin");
   const model = reply?.role === "assistant" ? reply.model : modelId;
-  const startsNewTurn = (isAnswer(last) || last?.role === "user") && !userMessageRewrites(placed, model);
+  const startsNewTurn = (isAnswer(last) || last?.role === "user") && !userMessageRewrites(placed, family ?? model);
   if (question) placed[placed.indexOf(question)] = { ...question, content: [{ type: "text", text }] };
   else if (startsNewTurn || !acceptsAddedCalls(model)) addUserMessage(placed, text);
   // A call of its own, since text added to another tool's result could as well have come from a file.

@@ -24,7 +24,7 @@ export function shapeRequests(pi: ExtensionAPI, { spec, prefix = [] }: Launch): 
   interceptRequests(pi, async (messages, next) => {
     last = {
       transcript: messages.filter(isSystem),
-      sent: withMessagesPlaced(withResultsNoted(await shape(messages, next)), spec.model.id),
+      sent: withMessagesPlaced(withResultsNoted(await shape(messages, next)), spec.model.id, spec.family),
     };
     return last.sent;
   });

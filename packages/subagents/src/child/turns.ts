@@ -3,8 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { ask } from "@pi-kin/prompt-sections";
 import { fullName } from "../data/models.ts";
 import type { Channel, Command, Launch, Limit, Settled } from "../data/protocol.ts";
-import type { Spec } from "../data/spec.ts";
-import { isSent } from "../data/templates.ts";
+import { isSent, userMessageRewrites } from "../data/templates.ts";
 import { BRIEF, causes, PARENT_MESSAGE, toChild } from "../wording.ts";
 import { LoopWatch } from "./loops.ts";
 import type { Form } from "./messages.ts";
@@ -96,12 +95,8 @@ export function takeTurns(pi: ExtensionAPI, launch: Launch, channel: Channel): {
 }
 
 /** Starts the agent with the parent's messages, after its brief if it has not had that. */
-async function prompt(
-  pi: ExtensionAPI,
-  ctx: ExtensionContext,
-  { spec, guarded }: Launch,
-  messages: string[],
-): Promise<void> {
+async function prompt(pi: ExtensionAPI, ctx: ExtensionContext, launch: Launch, messages: string[]): Promise<void> {
+  const { spec, guarded } = launch;
   const guard = guarded ? await ask(pi.events, "guard", null) : undefined;
   if (guard && guard.status !== "answered")
     throw new Error(causes.unguarded(guard.status === "failed" ? guard.problem : undefined));
@@ -114,7 +109,7 @@ async function prompt(
     .some((entry) => isBrief(spec, entry.type === "message" ? entry.message : entry));
   // An empty message starts the agent and is never sent.
   const starter = { customType: PARENT_MESSAGE, content: [], display: false };
-  const message = !briefed ? briefMessage(spec, messages) : messages.length > 0 ? laterMessage(messages) : starter;
+  const message = !briefed ? briefMessage(launch, messages) : messages.length > 0 ? laterMessage(messages) : starter;
   pi.sendMessage(message, { triggerTurn: true });
 }
 
@@ -125,8 +120,9 @@ interface OurMessage {
   details: { form?: Form; briefOf?: string };
 }
 
-function briefMessage({ id, brief, origin }: Spec, messages: string[]): OurMessage {
-  const form = origin?.callId ? undefined : origin?.briefAs === "added-call" ? "added-call" : "own-turn";
+function briefMessage({ spec: { id, brief, origin, family }, prefix = [] }: Launch, messages: string[]): OurMessage {
+  const costsCache = origin?.followsTemplate && family && userMessageRewrites(prefix, family);
+  const form = origin?.callId ? undefined : origin?.briefAs === "added-call" || costsCache ? "added-call" : "own-turn";
   return {
     customType: BRIEF,
     content: [brief, ...messages].join("\n\n"),

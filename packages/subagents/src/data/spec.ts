@@ -13,6 +13,8 @@ export interface Spec {
   sessionId: string;
   context: ContextName;
   model: { provider: string; id: string };
+  /** From `familyOf`, for the template that the server has now. It is asked for each attempt, and not stored. */
+  family?: string;
   thinking: ThinkingLevel;
   /** The child sends its parent's cache routing key. */
   sharesRouting: boolean;
@@ -23,7 +25,13 @@ export interface Spec {
   isolation?: "process";
   head: ParentHead | OwnHead;
   /** For a child with its parent's history. `callId` is set when the history includes the turn with that call. */
-  origin?: { timestamp: number; callId?: string; briefAs: BriefAs };
+  origin?: {
+    timestamp: number;
+    callId?: string;
+    briefAs: BriefAs;
+    /** `own-turn` gives way to `added-call` if `family` shows that it would cost the cache. */
+    followsTemplate?: boolean;
+  };
   brief: string;
   grant: Grant;
   /** The tools that it can call directly. With its own head, they are also the ones declared. */

@@ -11,6 +11,12 @@ const DROPS_AT_ANSWER = /gpt-oss/i;
 /** Models whose host refuses a tool call that the model did not make and sign. */
 const SIGNS_CALLS = /gemini/i;
 
+/** For a chat template of one of the first two kinds, a model id that has it. A server's alias may be anything. */
+export function familyOf(template: string): string | undefined {
+  if (template.includes("last_query_index") && template.includes("<function=")) return "qwen3.5";
+  return template.includes("<|channel|>analysis") ? "gpt-oss" : undefined;
+}
+
 /** Pi leaves a reply that failed or was aborted out of its requests. */
 export const isSent = (message: AgentMessage): boolean =>
   message.role !== "system" && !(message.role === "assistant" && ["error", "aborted"].includes(message.stopReason));

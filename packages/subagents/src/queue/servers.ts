@@ -1,7 +1,8 @@
-// The two requests that this package sends to a local model server itself.
+// The requests that this package sends to a local model server itself.
 
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { localServer } from "@pi-kin/prompt-sections/project";
+import { familyOf } from "../data/templates.ts";
 import type { Parent } from "../pi/parent.ts";
 
 const TIME_LIMIT_MS = 5000;
@@ -17,12 +18,20 @@ export class LocalServers {
     if (!localServer(model)) return Promise.resolve("");
     const asking =
       this.asked.get(baseUrl) ??
-      send(parent, model, "models")
+      send(parent, model, "v1/models")
         .then((listed) => `${(listed as { data: { owned_by: string }[] }).data[0]?.owned_by ?? ""}`.toLowerCase())
         .catch(() => "")
         .then((name) => this.names.set(baseUrl, name) && name);
     this.asked.set(baseUrl, asking);
     return asking;
+  }
+
+  /** From `familyOf`, where llama.cpp shows its template. Asked anew each time, since an alias outlives a model. */
+  async family(parent: Parent, model: Model<Api>): Promise<string | undefined> {
+    if ((await this.name(parent, model)) !== "llamacpp") return undefined;
+    return send(parent, model, `props?${new URLSearchParams({ model: model.id })}`)
+      .then((props) => familyOf((props as { chat_template: string }).chat_template))
+      .catch(() => undefined);
   }
 
   /** As `name`, with no wait: empty until the server has answered. */
@@ -34,7 +43,7 @@ export class LocalServers {
 /** Sends a tiny unrelated prompt, and ignores any failure. */
 export async function sendOneToken(parent: Parent, model: Model<Api>): Promise<void> {
   const body = { model: model.id, messages: [{ role: "user", content: "." }], max_tokens: 1 };
-  await send(parent, model, "chat/completions", body).catch(() => undefined);
+  await send(parent, model, "v1/chat/completions", body).catch(() => undefined);
 }
 
 async function send({ ctx }: Parent, model: Model<Api>, path: string, body?: object): Promise<unknown> {
@@ -43,7 +52,7 @@ async function send({ ctx }: Parent, model: Model<Api>, path: string, body?: obj
   const headers = new Headers({ "content-type": "application/json" });
   if (auth.apiKey) headers.set("authorization", `Bearer ${auth.apiKey}`);
   for (const [name, value] of Object.entries(auth.headers ?? {})) if (value) headers.set(name, value);
-  const response = await fetch(`${model.baseUrl.replace(/(\/v1)?\/*$/, "")}/v1/${path}`, {
+  const response = await fetch(`${model.baseUrl.replace(/(\/v1)?\/*$/, "")}/${path}`, {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
     headers,

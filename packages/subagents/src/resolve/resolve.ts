@@ -170,13 +170,12 @@ function originOf(
   sharesCache: boolean,
 ): Spec["origin"] {
   // With no call, the setting has no turn to apply to. An added call could open the conversation, which hosts refuse.
-  const asResult =
-    briefAs === "auto" || (!call && briefAs === "tool-result")
-      ? sharesCache && userMessageRewrites(request, model.id)
-      : briefAs === "tool-result";
+  const isAuto = briefAs === "auto" || (!call && briefAs === "tool-result");
+  const followsTemplate = isAuto && sharesCache;
+  const asResult = isAuto ? sharesCache && userMessageRewrites(request, model.id) : briefAs === "tool-result";
   if (call && (asResult || briefAs === "user-message"))
     return { timestamp, callId: call.id, briefAs: asResult ? "tool-result" : "user-message" };
-  return { timestamp, briefAs: asResult && acceptsAddedCalls(model.id) ? "added-call" : "own-turn" };
+  return { timestamp, briefAs: asResult && acceptsAddedCalls(model.id) ? "added-call" : "own-turn", followsTemplate };
 }
 
 function toolsToTell({ tools, grant, listed, onlyCommands }: Granted, snapshot: ParentSnapshot | undefined) {

@@ -10,6 +10,7 @@ import { addUsage } from "../data/run.ts";
 import type { Spec } from "../data/spec.ts";
 import type { Parent } from "../pi/parent.ts";
 import type { Slot } from "../queue/queue.ts";
+import type { LocalServers } from "../queue/servers.ts";
 import type { DialogQueue } from "../runners/dialogs.ts";
 import { startInProcess } from "../runners/in-process.ts";
 import { endLeftovers } from "../runners/leftovers.ts";
@@ -36,6 +37,7 @@ export interface AttemptOwner {
   parent(): Promise<Parent>;
   dialogs: DialogQueue;
   cache: ParentCache;
+  servers: LocalServers;
   budget: Budget;
   /** It has the top session's history. A fork of a child that has none does not. */
   hasHistory: boolean;
@@ -166,13 +168,15 @@ export class Attempt {
   }
 
   private async startChild(clock: Clock): Promise<Child> {
-    const { spec, transcript } = this.plan;
+    const { spec, prefix, transcript } = this.plan;
     const { signal } = this.stopper;
     for (let { entries } = this.plan; ; entries = undefined) {
       const parent = await unlessAborted(this.owner.parent(), signal);
       try {
+        const model = parent.ctx.modelRegistry.find(spec.model.provider, spec.model.id);
+        const family = model && (await unlessAborted(this.owner.servers.family(parent, model), signal));
         this.child = startUnderParentRules(spec.isolation ? startOwnProcess : startInProcess, {
-          ...(await prepareStart(parent, this.plan)),
+          ...(await prepareStart(parent, { spec: { ...spec, family }, prefix })),
           transcript,
           entries,
           dialogs: this.owner.dialogs.dialogsFor({

@@ -137,6 +137,7 @@ export class RunManager {
       parent: () => this.whenAttached(),
       dialogs: this.dialogs,
       cache: this.activity.cache,
+      servers: this.activity.servers,
       budget: new Budget(plan.spec.maxCost, ancestor?.owner.budget),
       hasHistory: Boolean(plan.spec.origin) && (ancestor?.owner.hasHistory ?? !plan.spec.nested),
       descendant: (other) => this.find(other, ({ parentId }) => parentId === id),

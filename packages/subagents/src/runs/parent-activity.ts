@@ -31,7 +31,7 @@ interface Runs {
 
 /** Follows what the parent is doing, and so decides when it gets results and when its children may use its server. */
 export class ParentActivity {
-  private readonly servers = new LocalServers();
+  readonly servers = new LocalServers();
   readonly cache = new ParentCache(this.servers);
   private readonly queue = new Queue();
   private readonly slots = new Map<string, Slot>();

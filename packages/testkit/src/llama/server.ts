@@ -9,6 +9,7 @@ export const TEMPLATES = [
   "tools-after",
   "tools-before",
   "strip-reasoning",
+  "mark-replies",
   "strip-after-answer",
   "strict-roles",
 ] as const;
