@@ -3,6 +3,7 @@ import { localServer } from "@pi-kin/prompt-sections/project";
 import type { ResultTo } from "../data/request.ts";
 import type { RunState } from "../data/run.ts";
 import { isLive } from "../data/run.ts";
+import type { SentRequest } from "../pi/conversation.ts";
 import type { Parent } from "../pi/parent.ts";
 import { isPreparingPrompt } from "../pi/private.ts";
 import { poolFor } from "../queue/pools.ts";
@@ -16,6 +17,13 @@ import { ParentCache } from "./parent-cache.ts";
 
 /** How long a result waits for others, so that those that finish together arrive together. */
 const GATHER_MS = 200;
+
+/**
+ * An extension may await its run in a handler that holds up the parent's request, and Pi does not say when. So such
+ * runs wait only this long for a request that shows no progress: briefly if one was started during it, and otherwise
+ * long enough for most prefills.
+ */
+const STALLED_MS = { startedDuring: 3000, startedBefore: 60_000 };
 
 /** What this class needs of the manager. */
 interface Runs {
@@ -40,6 +48,10 @@ export class ParentActivity {
   private toolWaits = 0;
   /** With no UI: the parent has answered, and is waiting for its children. */
   private settling = false;
+  /** The parent's request during which an extension last started a run. */
+  private startedDuring: SentRequest | undefined;
+  /** The parent's request and as much of its reply as had come, when either was first seen. */
+  private progress: { request?: SentRequest; reply?: object; at: number } = { at: 0 };
   private stopped = false;
   private timer: NodeJS.Timeout | undefined;
 
@@ -52,6 +64,7 @@ export class ParentActivity {
     const { parent } = this.manager;
     const model = parent?.ctx.modelRegistry.find(run.model.provider, run.model.id);
     if (parent && model) void this.servers.name(parent, model).then(() => this.queue.recheck());
+    if (run.startedBy === "extension") this.startedDuring = parent?.lastRequest();
     let settings: Settings = {};
     const slot = this.queue.join({
       pool: () => {
@@ -181,8 +194,18 @@ export class ParentActivity {
     if (!parent) return true;
     if (this.toolWaits > 0 || serverOf(parent) !== server) return false;
     // An extension may be waiting for its run inside one of the parent's tools or events, and a person wants it now.
-    if (["user", "extension"].includes(this.topOf(id).startedBy ?? "")) return isAwaitingReply(parent);
+    const { startedBy } = this.topOf(id);
+    if (startedBy === "user") return isAwaitingReply(parent);
+    if (startedBy === "extension") return isAwaitingReply(parent) && !this.hasStalled(parent);
     return this.shouldWake(parent) || !(this.settling || isIdle(parent));
+  }
+
+  private hasStalled({ session, lastRequest }: Parent): boolean {
+    const [request, reply] = [lastRequest(), session?.agent.state.streamingMessage];
+    if (request !== this.progress.request || reply !== this.progress.reply)
+      this.progress = { request, reply, at: performance.now() };
+    const limit = STALLED_MS[request === this.startedDuring ? "startedDuring" : "startedBefore"];
+    return performance.now() - this.progress.at > limit;
   }
 
   /** The run at the top of its tree. */
