@@ -1,8 +1,9 @@
 import { hosted } from "@pi-kin/testkit/hosted";
-import { call } from "@pi-kin/testkit/vitest";
+import { call, until } from "@pi-kin/testkit/vitest";
 import { expect, test } from "vitest";
 import { withCachePoints } from "../src/child/cache-points.ts";
-import { delegate, results, story } from "./support.ts";
+import { caller } from "./extensions.ts";
+import { delegate, results, story, subagents, WIDE } from "./support.ts";
 
 const NOTES = { "notes.txt": "The cache holds what a request starts with.\n".repeat(1000) };
 const readNotes = { reasoning: "The notes come first.", calls: [call("read", { path: "notes.txt" })] };
@@ -34,6 +35,47 @@ test.for(["Anthropic", "Bedrock", "OpenAI", "Codex", "Gemini"])(
     expect(s.requests.map(({ body }) => JSON.stringify(body)).join()).not.toContain("<empty>");
   },
 );
+
+test("over Codex's WebSockets, forks read their parent's cache and each keeps its own conversation", async () => {
+  const tasks = ["alpha", "beta", "gamma"];
+  const echo = (task) => () =>
+    until(() => tasks.every((one) => s.from(one).length)).then(() => call("bash", { command: `echo OF_${task}` }));
+  const s = await story({
+    ...hosted("Codex"),
+    webSockets: true,
+    files: { ...NOTES, ...WIDE },
+    replies: {
+      parent: [readNotes, tasks.map((task) => delegate(task, task === "gamma" ? { isolation: "process" } : {}))],
+      ...Object.fromEntries(tasks.map((task) => [task, [echo(task)]])),
+    },
+  });
+  expect(await s.print("go")).toEqual({ code: 0, stdout: "done\n", stderr: "" });
+  const onSocket = (who) => s.from(who).map(({ headers }) => Number(headers["x-socket-request"] ?? 0));
+  expect(["parent", "alpha", "gamma"].map(onSocket)).toEqual([
+    [1, 2, 3],
+    [0, 0],
+    [1, 2],
+  ]);
+  for (const task of tasks) {
+    expect(share(s.from(task)[0]), task).toBeGreaterThan(0.8);
+    expect([...new Set(s.from(task)[1].text.match(/OF_\w+/g))]).toEqual([`OF_${task}`]);
+  }
+  expect(share(s.requests.at(-1))).toBeGreaterThan(0.8);
+  expect(s.requests.at(-1).text).not.toContain("OF_");
+});
+
+test("Pi exits after runs that start together before Codex has a WebSocket", async () => {
+  const both = () => until(() => s.from("alpha").length && s.from("beta").length).then(() => "Together.");
+  const s = await story({
+    ...hosted("Codex"),
+    webSockets: true,
+    files: { ...WIDE, "~/caller.ts": caller() },
+    extensions: [subagents, "~/caller.ts"],
+    replies: { alpha: both, beta: both },
+  });
+  const { code } = await s.print('/do await Promise.all(["alpha", "beta"].map((task) => subagents.run({ task })))');
+  expect([code, s.requests.length]).toEqual([0, 2]);
+}, 120_000);
 
 test.for([
   ["Anthropic", "keeps"],

@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Spec } from "../data/spec.ts";
-import { routeAs } from "../pi/private.ts";
+import { routeAs, sessionOf } from "../pi/private.ts";
 
 /**
  * APIs for which a session id is only a routing hint. Anthropic's keeps a thread under it, and an extension's API may
@@ -16,7 +16,7 @@ const STATELESS = [
 ];
 
 /** Sends the child's requests to the machine that has its parent's cache, and marks them as an agent's. */
-export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, identity, nested }: Spec): void {
+export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, identity, nested, isolation }: Spec): void {
   pi.on("before_provider_headers", ({ headers }, { model }) => {
     // Copilot's older plans charge a premium request for each one that a user starts.
     if (model?.provider === "github-copilot") headers["X-Initiator"] = "agent";
@@ -25,6 +25,9 @@ export function shareRouting(pi: ExtensionAPI, { sharesRouting, sessionId, ident
   const route = nested?.topSessionId ?? identity.parentSessionId;
   pi.on("session_start", (_event, ctx) => {
     if (STATELESS.includes(ctx.model?.api ?? "")) routeAs(pi, route);
+    // Pi keeps one socket for each id. Of two that open together it forgets one, which keeps `pi -p` from exiting.
+    const agent = ctx.model?.api === "openai-codex-responses" && !isolation && sessionOf(pi)?.agent;
+    if (agent && agent.transport === "auto") agent.transport = "sse";
   });
   pi.on("before_provider_request", ({ payload }) => {
     const body = payload as { prompt_cache_key?: string };

@@ -6,6 +6,7 @@ import { createZstdDecompress } from "node:zlib";
 import { requestParts, sharedLength } from "@pi-kin/prompt-sections/prefix";
 import { createBilling } from "./billing.ts";
 import { type Api, type Bill, type Request, readConversation, type Wire } from "./request.ts";
+import { relay } from "./websocket.ts";
 import { type Answer, completion, WIRES } from "./wires.ts";
 
 export interface Call {
@@ -38,6 +39,8 @@ export interface ServerOptions {
   upstream?: string;
   /** Counts cached tokens by the rules of the wire's hosted provider, not by equal characters. */
   billed?: boolean;
+  /** Takes Codex's requests over WebSockets too. Without it, Pi falls back to HTTP. */
+  webSockets?: boolean;
 }
 
 export interface ModelServer {
@@ -50,7 +53,7 @@ export interface ModelServer {
   stop(): Promise<void>;
 }
 
-/** Starts a loopback server that speaks each wire of `Api`, over HTTP/1.1 and without WebSockets. */
+/** Starts a loopback server that speaks each wire of `Api`, over HTTP/1.1. */
 export async function startModel(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
   const requests: Request[] = [];
   const lookups: string[] = [];
@@ -107,8 +110,15 @@ export async function startModel(script: Script, options: ServerOptions = {}): P
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  if (options.webSockets) {
+    server.on("upgrade", (incoming, socket) => {
+      // An error with a code is the connection's, as when Pi exits without closing it.
+      relay(incoming, socket, url + incoming.url).catch((error) => error.code ?? errors.push(error));
+    });
+  }
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url,
     requests,
     lookups,
     errors,

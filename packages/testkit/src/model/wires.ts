@@ -64,14 +64,16 @@ function completions({ id, model, text, reasoning, cutOff, calls, usage }: Answe
 function responses({ id, text, reasoning, calls, usage }: Answer): Event[] {
   const summary = [{ type: "summary_text", text: reasoning }];
   const content = [{ type: "output_text", text, annotations: [] }];
+  // Each item is written as Pi sends it back, so that a WebSocket's kept items are billed as the same.
   const output = [
     ...(reasoning ? [{ type: "reasoning", id: `rs_${id}`, summary, encrypted_content: `sealed-${id}` }] : []),
-    ...(text ? [{ type: "message", id: `msg_${id}`, role: "assistant", status: "completed", content }] : []),
+    ...(text ? [{ type: "message", role: "assistant", content, status: "completed", id: `msg_${id}` }] : []),
     ...calls.map(({ id, name, json }) => ({
       type: "function_call",
       id: `fc_${id}`,
       call_id: id,
       name,
+      status: "completed",
       arguments: json,
     })),
   ];
