@@ -86,6 +86,7 @@ const [user, result] = [{ role: "user" }, { role: "toolResult", toolName: "read"
 test.each([
   ["no reasoning", "any", [user, assistant("", toolCall), result], false],
   ["reasoning in this turn", "any", [user, assistant("", thought, toolCall), result], true],
+  ["reasoning left in the text", "any", [user, assistant("", { ...text, text: "<think>x</think>" }, toolCall)], true],
   ["reasoning in an earlier turn", "any", [user, assistant("", thought, text), user], false],
   ["a reply that failed", "any", [user, { ...assistant("", thought), stopReason: "error" }], false],
   ["Qwen3.5's empty reasoning", "Qwen3.5-27B", [user, assistant("", toolCall), result], true],

@@ -25,6 +25,10 @@ export const isSent = (message: AgentMessage): boolean =>
 export const isAnswer = (message: AgentMessage | undefined): message is AssistantMessage =>
   message?.role === "assistant" && !message.content.some(({ type }) => type === "toolCall");
 
+/** A server that does not parse reasoning leaves it in the text, where templates find it too. */
+const isReasoning = (block: AssistantMessage["content"][number]): boolean =>
+  block.type === "thinking" || (block.type === "text" && block.text.includes("</think>"));
+
 /** Whether a user message after these may make the host or the template rewrite some of them, and lose their cache. */
 export function userMessageRewrites(messages: AgentMessage[], modelId: string): boolean {
   const sent = messages.filter(isSent);
@@ -35,8 +39,7 @@ export function userMessageRewrites(messages: AgentMessage[], modelId: string): 
     .slice(sent.findLastIndex(startsTurn) + 1)
     .some(
       (message) =>
-        message.role === "assistant" &&
-        (MARKS_EVERY_REPLY.test(modelId) || message.content.some(({ type }) => type === "thinking")),
+        message.role === "assistant" && (MARKS_EVERY_REPLY.test(modelId) || message.content.some(isReasoning)),
     );
 }
 
