@@ -167,10 +167,11 @@ test("a loop gets one warning and ends by its 12th request, and polling is no lo
 test.each([
   ["a screenshot that changes", (n) => ({ type: "image", data: `${n}` }), undefined],
   ["long output", (n) => ({ type: "text", text: `[Showing lines 1-9 of 9. Full output: /tmp/${n}.log]` }), "end"],
+  ["a script's timing", (n) => ({ type: "text", text: `{"exit_code":0,"wall_time_seconds":0.${n}}` }), "end"],
 ])("the same call with %s", (_name, resultAt, verdict) => {
   const watch = new LoopWatch();
   const reply = { content: [{ type: "toolCall", id: "1", name: "look", arguments: {} }] };
-  const turn = (_, n) => watch.afterTurn(reply, [{ toolCallId: "1", content: [resultAt(n)] }], new Set());
+  const turn = (_, n) => watch.afterTurn(reply, [{ toolCallId: "1", content: [resultAt(n)] }]);
   expect(Array.from({ length: 7 }, turn).at(-1)).toBe(verdict);
 });
 

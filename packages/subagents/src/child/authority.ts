@@ -4,7 +4,7 @@ import { searchCommands } from "../data/searches.ts";
 import type { Spec } from "../data/spec.ts";
 import { CHILD_TOOLS, isGranted, PARENT_TOOLS } from "../data/tools.ts";
 import { callText, refusals, searchExample, toChild } from "../wording.ts";
-import { onlySearches } from "./search-commands.ts";
+import { fileShownBy, nearestSearch, onlySearches } from "./search-commands.ts";
 import { strayFromWorktree } from "./worktree-paths.ts";
 
 /** Makes the granted tools callable, and refuses every other call when it is made. */
@@ -71,12 +71,9 @@ function whyNot(spec: Spec, tool: string): string {
 function callInstead(spec: Spec, tool: string, { command }: Record<string, unknown>): string | undefined {
   if (tool !== "bash" && tool !== "subagent") return undefined;
   const line = typeof command === "string" ? command.slice(0, 1000) : "";
-  const path = /^\s*(?:cat|head|tail|less|more)\s(?:[^|;&>]*\s)?["']?([\w./~@][^\s|;&>"']*)["']?\s*(?:$|\|)/.exec(
-    line,
-  )?.[1];
+  const path = fileShownBy(line);
   if (path && isGranted(spec.grant, "read")) return callText("read", { path });
-  const starts = [...line.matchAll(/\s*[|;&>]|\s-(?:exec|ok|delete)/g)].map(({ index }) => line.slice(0, index));
-  const search = starts.findLast((start) => onlySearches(start, commandsOf(spec)));
+  const search = nearestSearch(line, commandsOf(spec));
   if (search) return callText("bash", { command: search });
   if (commandsOf(spec).length > 0) return searchExample(commandsOf(spec));
   const name = ["grep", "find"].find((one) => isGranted(spec.grant, one));

@@ -6,7 +6,7 @@ const WARN_AT = 3;
 const END_AT = 6;
 const TURNS_REMEMBERED = 24;
 /** What Pi adds to a command's output, and is different each time. */
-const ALWAYS_NEW = /^Wall time [\d.]+ seconds$| Full output: .*\]$/gm;
+const ALWAYS_NEW = /^Wall time [\d.]+ seconds$| Full output: .*\]$|"(wall_time_seconds|full_output_path)": ?[^,}]+/gm;
 
 /** Notices a child that repeats its calls and gets the same results. */
 export class LoopWatch {
@@ -14,13 +14,14 @@ export class LoopWatch {
   private earlier: string[][] = [];
   private repeats = 0;
   private warned = false;
+  private slept = false;
 
-  /** `ran` has the ids of the calls that were not refused. */
-  afterTurn(
-    { content }: AssistantMessage,
-    results: ToolResultMessage[],
-    ran: ReadonlySet<string>,
-  ): "warn" | "end" | undefined {
+  /** For each call that was not refused, also one that a script or `call_tool` made. */
+  ran(tool: string, { command = "" }: Record<string, unknown>): void {
+    this.slept ||= /sleep|wait/i.test(tool) || /\bsleep[\s(]+["']?[\d$.-]/i.test(`${command}`);
+  }
+
+  afterTurn({ content }: AssistantMessage, results: ToolResultMessage[]): "warn" | "end" | undefined {
     const calls = content.filter((block) => block.type === "toolCall");
     const prints = calls.map(({ id, name, arguments: args }) => {
       const result = results.find(({ toolCallId }) => toolCallId === id)?.content ?? [];
@@ -30,8 +31,8 @@ export class LoopWatch {
         .digest("base64");
     });
     const known = this.earlier.flat();
-    const isWaiting = calls.some(({ id, name, arguments: args }) => ran.has(id) && sleeps(name, args));
-    this.repeats = !isWaiting && prints.every((print) => known.includes(print)) ? this.repeats + 1 : 0;
+    this.repeats = !this.slept && prints.every((print) => known.includes(print)) ? this.repeats + 1 : 0;
+    this.slept = false;
     this.earlier = [...this.earlier, prints].slice(-TURNS_REMEMBERED);
     if (this.repeats >= END_AT) return "end";
     if (this.repeats < WARN_AT || this.warned) return undefined;
@@ -43,8 +44,4 @@ export class LoopWatch {
   forget(): void {
     this.earlier = [];
   }
-}
-
-function sleeps(tool: string, args: Record<string, unknown>): boolean {
-  return /sleep|wait/i.test(tool) || /(^|[\s;&|(])(start-)?sleep\s+[\d$.-]/i.test(`${args.command ?? ""}`);
 }

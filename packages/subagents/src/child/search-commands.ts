@@ -34,6 +34,25 @@ export function onlySearches(line: string, commands: string[]): boolean {
   return searches.length > 0 && searches.every((words) => isHarmlessSearch(words, commands));
 }
 
+/** The longest start of a line that only searches, once its wildcards cannot become options. */
+export function nearestSearch(line: string, commands: string[]): string | undefined {
+  const tamed = line.replace(
+    /'[^']*'|"[^"]*"|( -(?:i?name|i?path|g|-glob) )(\*[^\s'"]*)| \*/g,
+    (piece, option, pattern) => (option ? `${option}'${pattern}'` : piece === " *" ? " ./*" : piece),
+  );
+  return [...tamed.matchAll(/\s*(?:[|;&>\n]|$)|\s(?:-exec|-ok|-delete|#)/g)]
+    .map(({ index }) => tamed.slice(0, index))
+    .findLast((start) => onlySearches(start, commands));
+}
+
+/** The file of a line that starts like `cat FILE`. */
+export function fileShownBy(line: string): string | undefined {
+  const [program, ...args] = split(line.replace(/\|.*/s, "").trim())?.[0] ?? [];
+  const file = args.at(-1);
+  const shows = /^(cat|head|tail|less|more)$/.test(program?.text ?? "");
+  return shows && file?.beforeWildcard === undefined && !file?.text.startsWith("-") ? file?.text : undefined;
+}
+
 function isAroundSearch(words: Word[]): boolean {
   // A quoted "cd x/run" is one word, and names a program.
   return /^[a-z]+$/.test(words[0]?.text ?? "") && AROUND_SEARCH.test(words.map(({ text }) => text).join(" "));

@@ -18,8 +18,6 @@ type Go = Omit<Extract<Command, { type: "go" }>, "type">;
 export function takeTurns(pi: ExtensionAPI, launch: Launch, channel: Channel): { ask(question: string): void } {
   const { spec } = launch;
   const loops = new LoopWatch();
-  /** The ids of the tool calls that were not refused. */
-  const ran = new Set<string>();
   let ctx: ExtensionContext;
   let turns = 0;
   /** The limit that it has reached, and the turn after which it is halted. */
@@ -53,12 +51,12 @@ export function takeTurns(pi: ExtensionAPI, launch: Launch, channel: Channel): {
     if (isSent(message)) turns++;
   });
 
-  pi.on("tool_result", ({ toolCallId }) => void ran.add(toolCallId));
+  pi.on("tool_result", ({ toolName, input }) => loops.ran(toolName, input));
   pi.on("session_compact", () => loops.forget());
 
   pi.on("turn_end", async ({ toolResults, entries }) => {
     if (!lastReply || toolResults.length === 0 || mustHalt() || ctx.signal?.aborted) return undefined;
-    const loop = loops.afterTurn(lastReply, toolResults, ran);
+    const loop = loops.afterTurn(lastReply, toolResults);
     if (loop === "end") {
       reached = { limit: "looping", lastTurn: turns };
       return undefined;

@@ -181,7 +181,6 @@ export class RunManager {
       activity: "stopping",
       leg: leg + 1,
       usage: NO_USAGE,
-      effects: undefined,
       resultTo: resultTo === "call" ? "model" : resultTo,
     }));
     await this.endWithoutChild(id, { status, cause, text: "" });
