@@ -1,6 +1,9 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { findLlama, startLlama } from "@pi-kin/testkit/llama";
 import { call, inTurn, scene } from "@pi-kin/testkit/vitest";
 import { expect, onTestFinished, test } from "vitest";
+import { LocalServers } from "../src/queue/servers.ts";
 import { caller } from "./extensions.ts";
 import { briefOf, delegate, story, subagents } from "./support.ts";
 
@@ -44,3 +47,18 @@ test.for(["before_provider_request", "message_update"])(
     });
   },
 );
+
+test.for([
+  ["is down", (response) => response.destroy(), "llamacpp"],
+  ["is loading its model", (response) => response.writeHead(503).end("{}"), "llamacpp"],
+  ["has no such page", (response) => response.writeHead(404).end("Not found"), ""],
+])("a server that %s at first is asked again only if that can help", async ([, first, name]) => {
+  const answers = [first, (response) => response.end('{"data":[{"owned_by":"llamacpp"}]}')];
+  const server = createServer((_request, response) => answers.shift()(response));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const servers = new LocalServers();
+  const parent = { ctx: { modelRegistry: { getApiKeyAndHeaders: () => ({ ok: true }) } } };
+  const ask = () => servers.name(parent, { baseUrl: `http://127.0.0.1:${server.address().port}/v1` });
+  expect([await ask(), await ask()]).toEqual(["", name]);
+});

@@ -7,7 +7,10 @@ import type { Parent } from "../pi/parent.ts";
 
 const TIME_LIMIT_MS = 5000;
 
-/** Knows which program each local server is. A server is asked once, in the background. */
+/** The server is down, or still loads its model. */
+class NotUp extends Error {}
+
+/** Knows which program each local server is. A server is asked until it has been up once. */
 export class LocalServers {
   private readonly asked = new Map<string, Promise<string>>();
   private readonly names = new Map<string, string>();
@@ -20,7 +23,10 @@ export class LocalServers {
       this.asked.get(baseUrl) ??
       send(parent, model, "v1/models")
         .then((listed) => `${(listed as { data: { owned_by: string }[] }).data[0]?.owned_by ?? ""}`.toLowerCase())
-        .catch(() => "")
+        .catch((error) => {
+          if (error instanceof NotUp) this.asked.delete(baseUrl);
+          return "";
+        })
         .then((name) => this.names.set(baseUrl, name) && name);
     this.asked.set(baseUrl, asking);
     return asking;
@@ -58,6 +64,10 @@ async function send({ ctx }: Parent, model: Model<Api>, path: string, body?: obj
     headers,
     redirect: "error",
     signal: AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_MS), ...(body && ctx.signal ? [ctx.signal] : [])]),
+  }).catch((error) => {
+    // One that hangs is not asked again, since each run would wait for it.
+    throw error instanceof TypeError ? new NotUp() : error;
   });
+  if (response.status === 503) throw new NotUp();
   return response.json();
 }
