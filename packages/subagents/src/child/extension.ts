@@ -15,6 +15,7 @@ import { shapeRequests } from "./requests.ts";
 import { shareRouting } from "./routing.ts";
 import { takeTurns } from "./turns.ts";
 import { keepWarm } from "./warming.ts";
+import { makeWrittenCall } from "./written-calls.ts";
 
 const MAX_NOTES = 20;
 
@@ -30,6 +31,7 @@ export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel
   limitTools(pi, launch.spec);
   obeyParentRules(pi, channel);
   keepResultsText(pi);
+  makeWrittenCall(pi, launch.spec);
   reportProgress(pi, launch.spec, channel);
   const turns = takeTurns(pi, launch, channel);
   let notes = 0;

@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { call, extensionSource } from "@pi-kin/testkit/vitest";
+import { expect, test } from "vitest";
+import { delegate, holds, results, story, subagents } from "./support.ts";
+
+const written = (name, args) => JSON.stringify({ name, arguments: args });
+const READ = written("read", { path: "a.txt" });
+
+test("a first reply that is a call to look, written as JSON, is made under the guard and keeps the prefix", async () => {
+  const s = await story({
+    extensions: [subagents, extensionSource("permission-system")],
+    files: { "a.txt": "needle", ".env": "KEY=hidden" },
+    replies: {
+      parent: [[delegate("alpha"), delegate("beta", { agent: "explore" }), delegate("gamma")]],
+      alpha: [`${READ}\n`, "ALPHA_ANSWER"],
+      beta: [written("bash", { command: "grep -rn needle a.txt" })],
+      gamma: [written("read", { path: ".env" })],
+    },
+  });
+  await s.print("go");
+  expect(results(s.from("alpha")[1])).toEqual(["needle"]);
+  expect(results(s.from("beta")[1])).toEqual([expect.stringContaining("1:needle")]);
+  expect(results(s.from("gamma")[1])).toEqual([expect.stringMatching(/denied/i)]);
+  holds(s.requests[0], ...s.from("alpha"));
+  expect(results(s.from("parent")[1])[0]).toMatch(/>\nALPHA_ANSWER\n.*It made 1 tool call and changed no file/s);
+});
+
+test("any other text that looks like a call stays the child's answer", async () => {
+  const answers = {
+    writes: written("write", { path: "made", content: "x" }),
+    runs: written("bash", { command: "touch made" }),
+    explains: `I would call ${READ}`,
+    adds: JSON.stringify({ name: "read", arguments: { path: "a.txt" }, why: "to see" }),
+    lists: written("read", ["a.txt"]),
+    nothing: "null",
+  };
+  const s = await story({
+    files: { "a.txt": READ },
+    replies: {
+      parent: [
+        [
+          ...Object.keys(answers).map((who) => delegate(who)),
+          delegate("quotes"),
+          delegate("shaped", { schema: { type: "object" } }),
+        ],
+      ],
+      ...Object.fromEntries(Object.entries(answers).map(([who, text]) => [who, [text]])),
+      quotes: [call("read", { path: "a.txt" }), READ],
+      shaped: [READ],
+    },
+  });
+  await s.print("go");
+  expect(results(s.from("parent")[1])).toEqual(
+    [...Object.values(answers), READ, READ].map((text) => expect.stringContaining(`>\n${text}\n`)),
+  );
+  expect(existsSync(s.path("made"))).toBe(false);
+});
