@@ -155,7 +155,7 @@ function signature({ name, parameters }: ToolInfo): string {
 
 /** A line after the task. Without it, a small model makes up what a file holds, or delegates to the agent that it is. */
 export const REMINDERS = {
-  lookFirst: "Call a tool to find out: do not guess.",
+  lookFirst: "Make tool calls as before, and do not guess.",
   doItYourself: "Do it yourself, with your tools.",
 } as const;
 

@@ -11,14 +11,16 @@ test("a first reply that is a call to look, written as JSON, is made under the g
     extensions: [subagents, extensionSource("permission-system")],
     files: { "a.txt": "needle", ".env": "KEY=hidden" },
     replies: {
-      parent: [[delegate("alpha"), delegate("beta", { agent: "explore" }), delegate("gamma")]],
-      alpha: [`${READ}\n`, "ALPHA_ANSWER"],
+      parent: [[delegate("alpha"), delegate("beta", { agent: "explore" }), delegate("gamma"), delegate("delta")]],
+      alpha: [`${READ}\nIt says MADE_UP.`, "ALPHA_ANSWER"],
       beta: [written("bash", { command: "grep -rn needle a.txt" })],
+      delta: [JSON.stringify({ name: "call_tool", arguments: { name: "read", args: { path: "a.txt" } } }, null, 2)],
       gamma: [written("read", { path: ".env" })],
     },
   });
   await s.print("go");
-  expect(results(s.from("alpha")[1])).toEqual(["needle"]);
+  for (const who of ["alpha", "delta"]) expect(results(s.from(who)[1])).toEqual(["needle"]);
+  expect(s.from("alpha")[1].text).not.toContain("MADE_UP");
   expect(results(s.from("beta")[1])).toEqual([expect.stringContaining("1:needle")]);
   expect(results(s.from("gamma")[1])).toEqual([expect.stringMatching(/denied/i)]);
   holds(s.requests[0], ...s.from("alpha"));
@@ -29,6 +31,7 @@ test("any other text that looks like a call stays the child's answer", async () 
   const answers = {
     writes: written("write", { path: "made", content: "x" }),
     runs: written("bash", { command: "touch made" }),
+    wraps: written("call_tool", { name: "write", args: { path: "made", content: "x" } }),
     explains: `I would call ${READ}`,
     adds: JSON.stringify({ name: "read", arguments: { path: "a.txt" }, why: "to see" }),
     lists: written("read", ["a.txt"]),

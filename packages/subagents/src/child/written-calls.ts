@@ -15,12 +15,18 @@ export function makeWrittenCall(pi: ExtensionAPI, spec: Spec): void {
   pi.on("message_end", ({ message }) => {
     if (message.role !== "assistant" || message.stopReason === "error" || !isFirst) return undefined;
     isFirst = false;
-    if (spec.schema || message.stopReason !== "stop" || !isAnswer(message)) return undefined;
-    const call = callIn(contentText(message.content));
-    if (!call || !(READ_TOOLS.includes(call.name) || isSearch(spec, call.name, call.arguments))) return undefined;
+    if (spec.schema || message.stopReason === "aborted" || !isAnswer(message)) return undefined;
+    const text = contentText(message.content).trim();
+    // What follows a call on the first line is made up, since the model has had no result.
+    const call = callIn(text) ?? callIn(text.split("\n", 1).join());
+    if (!call || !onlyLooks(spec, call.name, call.arguments)) return undefined;
     const content = [...message.content.filter(({ type }) => type !== "text"), call];
     return { message: { ...message, content, stopReason: "toolUse" } };
   });
+}
+
+function onlyLooks(spec: Spec, tool: string, args: Record<string, unknown>): boolean {
+  return READ_TOOLS.includes(tool === "call_tool" ? `${args.name}` : tool) || isSearch(spec, tool, args);
 }
 
 function callIn(text: string): ToolCall | undefined {
