@@ -13,6 +13,18 @@ const succeeded = async ({ script }, lines) =>
 const text = (box, name) => readFileSync(box.path(name), "utf8");
 
 describe.skipIf(isNested)("a confined command", () => {
+  test("cannot point a submodule in a folder like deps elsewhere, and can remove a repository that a build fetched", async () => {
+    const box = repository({ "a.txt": "a" });
+    box.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", box.project, "deps/lib");
+    box.git("clone", "-q", box.project, "deps/adopted");
+    box.git("submodule", "-q", "add", box.project, "deps/adopted");
+    box.git("init", "-q", "build/fetched");
+    const allowed = ["touch deps/lib/new", "cd build && rm -rf fetched"];
+    const refused = ["deps/lib/.git", "deps/adopted/.git/config", "deps/adopted/.git/hooks/pre-commit"];
+    const lines = [...allowed, ...refused.map((path) => `echo x >> ${path}`)];
+    expect(await succeeded(await confinedIn(box), lines)).toEqual(allowed);
+  });
+
   test("writes to the project, the temporary folder and the listed folders, and to nothing that the guard protects", async () => {
     const box = repository(
       {

@@ -68,6 +68,16 @@ function pointer(base: string, file: string, line: RegExp): string | undefined {
   return target && realPath(resolve(base, target.trim()));
 }
 
+/** Whether `path` lies in a submodule that the checkout lists. */
+export function isInSubmodule(checkout: string, path: string): boolean {
+  try {
+    const listed = readText(join(checkout, ".gitmodules"))?.matchAll(/^[ \t]*path[ \t]*=(.+)/gim) ?? [];
+    return [...listed].some(([, name = ""]) => under(resolve(checkout, name.trim().replaceAll('"', "")), path));
+  } catch {
+    return true; // The list cannot be read, so it may name any folder.
+  }
+}
+
 interface Places {
   checkout: string;
   temp: string;

@@ -14,6 +14,7 @@ import { type JudgeContext, restrictingRules, rulingFor } from "../judge/verdict
 import { isCatchAll } from "../policy/rules.ts";
 import { namesOf, resolvedForms } from "../policy/workspace.ts";
 import { isGenerated } from "./generated.ts";
+import { isInSubmodule } from "./git.ts";
 import { entriesOf } from "./system.ts";
 
 export interface Restricted {
@@ -81,8 +82,8 @@ export function createFinder(context: JudgeContext, checkout: string): Finder {
     if (entry.isSocket()) return { found: { path, kind: "socket" }, enter: false };
     if (name === ".git") {
       // Tests and builds make and remove repositories of their own.
-      const found = isGenerated(under(checkout, path) ?? "") ? undefined : ({ path, kind: "repository" } as const);
-      return { found, enter: false };
+      const isThrowaway = isGenerated(under(checkout, path) ?? "") && !isInSubmodule(checkout, path);
+      return { found: isThrowaway ? undefined : { path, kind: "repository" }, enter: false };
     }
     const found =
       (isSuspect ? restrictionOf(path, folder) : undefined) ??

@@ -40,6 +40,7 @@ export interface RunState extends WorktreeOutcome {
   readonly startedAt?: number;
   readonly endedAt?: number;
   readonly turns: number;
+  /** So far. `effects` has the count once the run has ended. */
   readonly toolCalls?: number;
   readonly usage: Usage;
   /** Its latest tool calls, a line each. */
