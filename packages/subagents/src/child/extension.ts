@@ -8,6 +8,7 @@ import { limitTools } from "./authority.ts";
 import { addCachePoints } from "./cache-points.ts";
 import { answerRunAgent, delegateThrough } from "./delegating.ts";
 import { lockFilesInParent } from "./file-locks.ts";
+import { mendFirstReply } from "./first-reply.ts";
 import { keepResultsText } from "./messages.ts";
 import { obeyParentRules } from "./parent-rules.ts";
 import { reportProgress } from "./progress.ts";
@@ -15,7 +16,6 @@ import { shapeRequests } from "./requests.ts";
 import { shareRouting } from "./routing.ts";
 import { takeTurns } from "./turns.ts";
 import { keepWarm } from "./warming.ts";
-import { makeWrittenCall } from "./written-calls.ts";
 
 const MAX_NOTES = 20;
 
@@ -31,7 +31,7 @@ export function registerChild(pi: ExtensionAPI, launch: Launch, channel: Channel
   limitTools(pi, launch.spec);
   obeyParentRules(pi, channel);
   keepResultsText(pi);
-  makeWrittenCall(pi, launch.spec);
+  mendFirstReply(pi, launch.spec);
   reportProgress(pi, launch.spec, channel);
   const turns = takeTurns(pi, launch, channel);
   let notes = 0;

@@ -58,3 +58,26 @@ test("any other text that looks like a call stays the child's answer", async () 
   );
   expect(existsSync(s.path("made"))).toBe(false);
 });
+
+test("a first reply that runs away in calls until it is cut off makes its first call, if that only looks", async () => {
+  const read = () => call("read", { path: "a.txt" });
+  const write = () => call("write", { path: "made", content: "x" });
+  const cutOff = (...calls) => ({ calls, cutOff: true });
+  const s = await story({
+    files: { "a.txt": "needle" },
+    replies: {
+      parent: [[delegate("alpha"), delegate("writes"), delegate("short"), delegate("whole")]],
+      alpha: [cutOff(read(), write(), read(), read())],
+      writes: [cutOff(write(), read(), read(), read())],
+      short: [cutOff(read(), read(), write())],
+      whole: [[read(), read(), read(), read()]],
+    },
+  });
+  await s.print("go");
+  const notMade = expect.stringContaining("was not executed");
+  expect(results(s.from("alpha")[1])).toEqual(["needle"]);
+  expect(results(s.from("writes")[1])).toEqual(Array(4).fill(notMade));
+  expect(results(s.from("short")[1])).toEqual(Array(3).fill(notMade));
+  expect(results(s.from("whole")[1])).toEqual(Array(4).fill("needle"));
+  expect(existsSync(s.path("made"))).toBe(false);
+});

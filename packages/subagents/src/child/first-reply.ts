@@ -1,0 +1,53 @@
+import { randomBytes } from "node:crypto";
+import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Spec } from "../data/spec.ts";
+import { acceptsAddedCalls, isSent } from "../data/templates.ts";
+import { READ_TOOLS } from "../data/tools.ts";
+import { isSearch } from "./authority.ts";
+
+/** A reply that is cut off after this many calls has run away. With fewer, one call was too long, and Pi says so. */
+const RUNAWAY_CALLS = 4;
+
+/**
+ * A small model often botches its first call after a brief. This makes the call that it meant, and drops the rest of the
+ * reply. A later reply could quote a file, and a call that changes something could be an example, so those are left alone.
+ */
+export function mendFirstReply(pi: ExtensionAPI, spec: Spec): void {
+  let isFirst = true;
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant" || !isSent(message) || !isFirst) return undefined;
+    isFirst = false;
+    const call = meantCall(message, spec);
+    if (!call || !onlyLooks(spec, call.name, call.arguments)) return undefined;
+    const content = [...message.content.filter(({ type }) => type === "thinking"), call];
+    return { message: { ...message, content, stopReason: "toolUse" } };
+  });
+}
+
+function meantCall({ content, stopReason, model }: AssistantMessage, { schema }: Spec): ToolCall | undefined {
+  const calls = content.filter((block) => block.type === "toolCall");
+  // Pi makes none of the calls in a reply that was cut off.
+  if (calls.length > 0) return stopReason === "length" && calls.length >= RUNAWAY_CALLS ? calls[0] : undefined;
+  if (schema || !acceptsAddedCalls(model)) return undefined;
+  // A call written as plain JSON would end the run as its answer. Whatever follows it is made up.
+  const text = contentText(content).trim();
+  return callIn(text) ?? callIn(text.split("\n", 1).join());
+}
+
+function onlyLooks(spec: Spec, tool: string, args: Record<string, unknown>): boolean {
+  return READ_TOOLS.includes(tool === "call_tool" ? `${args.name}` : tool) || isSearch(spec, tool, args);
+}
+
+function callIn(text: string): ToolCall | undefined {
+  try {
+    const { name, arguments: args, ...rest } = JSON.parse(text);
+    const isCall = typeof name === "string" && args?.constructor === Object && Object.keys(rest).length === 0;
+    // Mistral takes only ids of nine letters and digits.
+    return isCall
+      ? { type: "toolCall", id: randomBytes(5).toString("hex").slice(1), name, arguments: args }
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
