@@ -1,8 +1,28 @@
 import { defineConfig } from "vitest/config";
 
 const exclude = ["**/node_modules/**", ".toolchain/**", "bench/.work/**"];
-/** To keep `npm test` under five minutes, the longest of the subagents suite run only on the bundle. */
-const bundleOnly = "packages/subagents/test/{durability,process,stored-growth,worktree}.test.ts";
+/** These run with the slow tests, which keeps `npm test` under five minutes on two cores of 2 GHz. */
+const longSubagents = [
+  "asides",
+  "authority",
+  "background",
+  "client",
+  "commands",
+  "durability",
+  "first-reply",
+  "guarded-resume",
+  "limits",
+  "local-server",
+  "nesting",
+  "parent-rules",
+  "peers",
+  "private",
+  "process",
+  "stored-growth",
+  "worktree",
+  "worktree-git",
+].map((name) => `packages/subagents/test/${name}.test.ts`);
+const slow = ["**/*.slow.test.ts", ...longSubagents];
 
 export default defineConfig({
   test: {
@@ -12,12 +32,12 @@ export default defineConfig({
       {
         test: {
           name: "fast",
-          exclude: [...exclude, "**/*.slow.test.ts", bundleOnly],
+          exclude: [...exclude, ...slow],
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
-      { test: { name: "slow", include: ["**/*.slow.test.ts"], exclude, testTimeout: 600_000, hookTimeout: 600_000 } },
+      { test: { name: "slow", include: slow, exclude, testTimeout: 600_000, hookTimeout: 600_000 } },
       {
         test: {
           name: "bundle",
