@@ -29,23 +29,28 @@ export interface Scanner<Found> {
   close(): void;
 }
 
-interface Folder<Found> {
+/** A class gives all folders one shape. Objects that gained their fields one by one made a scan up to ten times slower. */
+class Folder<Found> {
   path: string;
-  found: Found[];
-  children: Folder<Found>[];
-  isRead?: boolean;
+  found: Found[] = [];
+  children: Folder<Found>[] = [];
+  isRead = false;
   /** Its inode and time when it was read. Absent where a further change could have left them the same. */
   stamp?: string;
   watcher?: FSWatcher;
   /** The inode that the watcher follows, wherever that is moved. */
   inode?: number;
   /** How often the watcher has seen an entry come or go, and how often it had when the folder was read. */
-  events: number;
+  events = 0;
   eventsRead?: number;
   /** How often events had been lost when the folder was last checked. */
   losses?: number;
   /** It is a scan's root, or the folder above was read again, so this path may now be another folder. */
-  mayHaveMoved?: boolean;
+  mayHaveMoved = false;
+
+  constructor(path: string) {
+    this.path = path;
+  }
 }
 
 let losses = 0;
@@ -58,7 +63,7 @@ export function createScanner<Found>(inspect: Inspect<Found>): Scanner<Found> {
 
   function folderAt(path: string): Folder<Found> {
     const known = folders.get(path);
-    const folder = known ?? { path, found: [], children: [], events: 0 };
+    const folder = known ?? new Folder<Found>(path);
     if (!known) folders.set(path, folder);
     folder.mayHaveMoved = true;
     return folder;
