@@ -22,7 +22,6 @@ const longSubagents = [
   "worktree",
   "worktree-git",
 ].map((name) => `packages/subagents/test/${name}.test.ts`);
-const slow = ["**/*.slow.test.ts", ...longSubagents];
 
 export default defineConfig({
   test: {
@@ -32,12 +31,13 @@ export default defineConfig({
       {
         test: {
           name: "fast",
-          exclude: [...exclude, ...slow],
+          exclude: [...exclude, "**/*.slow.test.ts", ...longSubagents],
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
-      { test: { name: "slow", include: slow, exclude, testTimeout: 600_000, hookTimeout: 600_000 } },
+      { test: { name: "long", include: longSubagents, exclude, testTimeout: 60_000, hookTimeout: 60_000 } },
+      { test: { name: "slow", include: ["**/*.slow.test.ts"], exclude, testTimeout: 600_000, hookTimeout: 600_000 } },
       {
         test: {
           name: "bundle",
