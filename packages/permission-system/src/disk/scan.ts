@@ -29,7 +29,7 @@ export interface Scanner<Found> {
   close(): void;
 }
 
-/** A class gives all folders one shape. Objects that gained their fields one by one made a scan up to ten times slower. */
+/** A class gives all folders one shape. With fields added one by one, a scan can take ten times as long. */
 class Folder<Found> {
   path: string;
   found: Found[] = [];
